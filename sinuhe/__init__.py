@@ -1,0 +1,1 @@
+"""Phrase-based machine translation with a globally normalised biphrase model."""

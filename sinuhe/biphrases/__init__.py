@@ -1,0 +1,1 @@
+"""The biphrase table and the statistics that go with it."""

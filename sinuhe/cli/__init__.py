@@ -1,0 +1,1 @@
+"""The `sinuhe` command. Modules here import the library inside each command, to start quickly."""

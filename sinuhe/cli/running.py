@@ -1,0 +1,42 @@
+"""What the three commands share: logging, exit codes and errors without tracebacks."""
+
+import logging
+import signal
+import sys
+
+import typer
+
+from sinuhe.errors import InputError, SinuheError
+from sinuhe.progress import log
+
+
+class _StandardError(logging.Handler):
+    """Looks up sys.stderr for each line, because a progress bar replaces it while it is shown."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + self.format(record), file=sys.stderr, flush=True)
+
+
+def new_app(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+def run(app: typer.Typer) -> None:
+    log.addHandler(_StandardError())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # Unwind on SIGTERM too, so that child processes and temporary files are cleaned up.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app()
+    except (SinuheError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        bad_path = FileNotFoundError | IsADirectoryError | NotADirectoryError
+        sys.exit(2 if isinstance(error, InputError | bad_path) else 1)

@@ -1,0 +1,1 @@
+"""Users' text: reading, tokenising, casing and cleaning it, and holding it as arrays."""

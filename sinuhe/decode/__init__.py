@@ -1,0 +1,1 @@
+"""The vanilla and beam decoders."""

@@ -1,0 +1,1 @@
+"""The globally normalised model: its dynamic program, gradient and optimiser."""

@@ -1,0 +1,1 @@
+"""The stages of training, and translation with their result."""

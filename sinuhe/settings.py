@@ -1,0 +1,62 @@
+"""Everything that decides what a model becomes, apart from its input files."""
+
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Literal, get_args, get_origin
+
+from sinuhe.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    source_language: str
+    target_language: str
+    tokenized: bool = False
+    seed: int = 1
+    preset: Literal["fast", "best"] = "fast"
+    embeddings: bool = True
+    lm_order: int = 5
+
+    # The table
+    min_count: int = 2
+    max_translations: int = 20
+    singleton_length: int = 4
+    context_features: bool = True
+
+    # Training of the weights
+    prior: Literal["gaussian", "scaled-gaussian", "l1", "none"] = "gaussian"
+    prior_variance: float = 1.0  # σ², or the α of the scaled prior's σ² = α/√count
+    l1_strength: float = 0.1
+    schedule: Literal["adagrad", "inverse-time"] = "adagrad"
+    learning_rate: float | None = None  # None: the schedule's own default
+    batch_size: int = 64
+    epochs: int = 10
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if get_origin(field.type) is Literal and value not in get_args(field.type):
+                raise InputError(f"{field.name} is {value!r}. Use one of: {', '.join(get_args(field.type))}.")
+            low, high = _RANGES.get(field.name, (None, None))
+            if low is not None and value is not None and not low <= value <= high:
+                raise InputError(f"{field.name} is {value}. Use a number from {low} to {high}.")
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Settings":
+        return cls(**content)
+
+
+_RANGES: dict[str, tuple[Any, Any]] = {
+    "seed": (0, 2**31 - 1),
+    "lm_order": (1, 9),
+    "min_count": (1, 1000),
+    "max_translations": (1, 1000),
+    "singleton_length": (0, 7),
+    "prior_variance": (1e-6, 1e6),
+    "l1_strength": (0, 1e3),
+    "learning_rate": (1e-6, 100),
+    "batch_size": (1, 4096),
+    "epochs": (1, 10_000),
+}

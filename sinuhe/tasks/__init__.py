@@ -1,0 +1,1 @@
+"""Partitioned work, run in this process, on a process pool or on Dask."""

@@ -1,0 +1,1 @@
+"""Tuning of the decoders' feature weights."""
