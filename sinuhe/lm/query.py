@@ -1,0 +1,118 @@
+"""Scoring words with a backoff n-gram model: state in, state out. All logs are natural.
+
+A state stands for the longest suffix of the history that can still change a score, so histories
+with one state score alike from there on. State ids rise with the length of that suffix.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from sinuhe.compiled import inline
+
+EMPTY_STATE = 0
+FREE = -1  # the `state` of an unused slot
+
+# The internal ids that follow the vocabulary's, as offsets from its size.
+START, END, UNK = range(3)
+MARKERS = 3
+
+ARC = np.dtype([("state", "i4"), ("word", "i4"), ("logprob", "f4"), ("next_state", "i4")])
+# `followers` has bit (word % 32) set for each arc of the state. A decoder asks one state about many
+# words, so the state stays in the cache and spares most of the probes that would find nothing.
+STATE = np.dtype([("backoff", "f4"), ("shorter", "i4"), ("followers", "u4")])
+
+
+class LanguageModel(NamedTuple):
+    unigrams: np.ndarray  # ARC[vocabulary + MARKERS]; a word that the model lacks has a copy of UNK's
+    arcs: np.ndarray  # ARC[slots], the longer n-grams, linearly probed by (state, word)
+    states: np.ndarray  # STATE[states]
+
+
+# Numba's int() keeps an int32 narrow; states are widened so that callers see one type.
+_as_int = cast(Callable[[int], int], np.int64)
+
+
+@inline
+def follower_bit(word: int) -> np.uint32:
+    return np.uint32(1 << (word & 31))
+
+
+@inline
+def find_slot(arcs: np.ndarray, state: int, word: int) -> int:
+    """The slot of this arc, or else the free slot where it would go."""
+    mixed = np.uint64(state) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(word)
+    mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    slot = np.int64(((mixed >> np.uint64(32)) * np.uint64(len(arcs))) >> np.uint64(32))
+    while arcs[slot]["state"] != FREE and (arcs[slot]["state"] != state or arcs[slot]["word"] != word):
+        slot += 1
+        if slot == len(arcs):
+            slot = np.int64(0)
+    return int(slot)
+
+
+@inline
+def _marker(lm: LanguageModel, offset: int) -> int:
+    return len(lm.unigrams) - MARKERS + offset
+
+
+@inline
+def _follow(lm: LanguageModel, state: int, internal_id: int) -> tuple[float, int]:
+    unigram = lm.unigrams[np.uint32(internal_id)]
+    word = unigram["word"]
+    backoff = 0.0
+    while state != EMPTY_STATE:
+        context = lm.states[np.uint32(state)]
+        if context["followers"] & follower_bit(word):
+            arc = lm.arcs[find_slot(lm.arcs, state, word)]
+            if arc["state"] != FREE:
+                return backoff + arc["logprob"], _as_int(arc["next_state"])
+        backoff += context["backoff"]
+        state = context["shorter"]
+    return backoff + unigram["logprob"], _as_int(unigram["next_state"])
+
+
+@inline
+def start_state(lm: LanguageModel) -> int:
+    return _as_int(lm.unigrams[_marker(lm, START)]["next_state"])
+
+
+@inline
+def advance(lm: LanguageModel, state: int, word: int) -> tuple[float, int]:
+    """log P(word | state) and the next state. Any id that the model does not know scores as <unk>."""
+    in_vocabulary = 0 <= word < len(lm.unigrams) - MARKERS
+    return _follow(lm, _as_int(state), word if in_vocabulary else _marker(lm, UNK))
+
+
+@inline
+def finish(lm: LanguageModel, state: int) -> float:
+    """log P(end of sentence | state)."""
+    return _follow(lm, _as_int(state), _marker(lm, END))[0]
+
+
+@inline
+def knows(lm: LanguageModel, word: int) -> bool:
+    return 0 <= word < len(lm.unigrams) - MARKERS and lm.unigrams[word]["word"] == word
+
+
+def check_language_model(lm: LanguageModel) -> bool:
+    """Whether every query stays inside these arrays, ends, and gives a finite score."""
+    for array, dtype, least in zip(lm, (ARC, ARC, STATE), (MARKERS, 1, 1), strict=True):
+        if array.dtype != dtype or array.ndim != 1 or not least <= len(array) < 2**32:
+            return False
+    shorter = lm.states["shorter"][1:]
+    return bool(
+        all(_arcs_are_sound(arcs, lm) for arcs in (lm.unigrams, lm.arcs))
+        and lm.arcs["state"].min() == FREE
+        and np.isfinite(lm.states["backoff"]).all()
+        and ((shorter >= 0) & (shorter <= np.arange(len(shorter)))).all()
+    )
+
+
+def _arcs_are_sound(arcs: np.ndarray, lm: LanguageModel) -> bool:
+    return bool(
+        0 <= arcs["word"].min() <= arcs["word"].max() < len(lm.unigrams)
+        and 0 <= arcs["next_state"].min() <= arcs["next_state"].max() < len(lm.states)
+        and np.isfinite(arcs["logprob"]).all()
+    )
