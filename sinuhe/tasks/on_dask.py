@@ -1,0 +1,123 @@
+"""Tasks on a Dask cluster, which holds, moves and spills their partitions.
+
+Inputs travel inside the task graph and are never scattered: the scheduler can then compute anything
+again when a worker is lost.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any
+
+import dask
+import numpy as np
+from dask.sizeof import sizeof
+from distributed import Client, Future, KilledWorker, wait
+
+from sinuhe.errors import SinuheError
+from sinuhe.tasks.arrays import replace_all
+from sinuhe.tasks.base import Result, Tasks
+
+# The rest of a worker's memory limit is for the partitions that it holds.
+_SHARE_FOR_RUNNING_TASKS = 0.5
+
+
+class _Parcel:
+    """Keeps Dask from searching a value for keys, and from rebuilding its tuples and lists."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __sizeof__(self) -> int:
+        sizes: list[int] = []
+        replace_all(self._value, np.ndarray, lambda array: sizes.append(array.nbytes))
+        return max(sum(sizes), sizeof(self._value))
+
+    def open(self) -> Any:
+        # Numba would compile its kernels again for a read-only array, or an unaligned one.
+        self._value = replace_all(self._value, np.ndarray, lambda array: np.require(array, requirements="WA"))
+        return self._value
+
+
+class DaskTasks(Tasks):
+    def __init__(self, client: Client, memory: int) -> None:
+        """`memory` is what the running tasks of one Dask worker may use, if its own limit allows."""
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        threads = max(1, sum(worker["nthreads"] for worker in workers))
+        task_memory = min((_task_memory(worker, memory) for worker in workers), default=memory)
+        super().__init__(threads, threads * task_memory)
+        self._client = client
+
+    def map(self, task: Callable[..., Result], chunks: Iterable[Any], *shared: Any) -> Iterator[Result]:
+        with _explained():
+            common = self._submit(_hold, _Parcel(shared))
+            yield from self._results(self._submit(_run, _Parcel((task, chunk)), common) for chunk in chunks)
+
+    def shuffle(
+        self,
+        split: Callable[..., Sequence[np.ndarray]],
+        chunks: Iterable[Any],
+        merge: Callable[..., Result],
+        partitions: int,
+        *shared: Any,
+    ) -> Iterator[Result]:
+        with _explained():
+            common = self._submit(_hold, _Parcel(shared))
+            columns: list[list[Future]] = [[] for _ in range(partitions)]
+            rows = (self._split(_Parcel((split, chunk, partitions)), common, partitions) for chunk in chunks)
+            for pieces in self._running_ahead(rows):
+                wait(pieces)
+                for column, piece in zip(columns, pieces, strict=True):
+                    if piece.status == "error":
+                        piece.result()
+                    column.append(piece)
+            merges = (self._submit(_merge, _Parcel(merge), columns.pop(0), common) for _ in range(partitions))
+            yield from self._results(merges)
+
+    def _split(self, call: _Parcel, common: Future, partitions: int) -> list[Future]:
+        whole = self._submit(_run, call, common)
+        return self._client.map(_piece, [whole] * partitions, range(partitions), pure=False)
+
+    def _submit(self, function: Callable[..., _Parcel], *arguments: Any) -> Future:
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            return self._client.submit(function, *arguments, pure=False)
+
+    def _results(self, submitted: Iterable[Future]) -> Iterator[Any]:
+        return (future.result().open() for future in self._running_ahead(submitted))
+
+
+def _task_memory(worker: dict[str, Any], memory: int) -> int:
+    if worker["memory_limit"]:
+        memory = min(memory, int(worker["memory_limit"] * _SHARE_FOR_RUNNING_TASKS))
+    return memory // worker["nthreads"]
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except KilledWorker:
+        raise SinuheError(
+            "A task ended several Dask workers in turn, perhaps for lack of memory. "
+            "Run the command again, with a lower --memory or larger workers."
+        ) from None
+    except CancelledError:
+        raise SinuheError("The Dask scheduler was lost. Start it, and run the command again.") from None
+
+
+def _hold(shared: _Parcel) -> _Parcel:
+    return shared
+
+
+def _run(call: _Parcel, shared: _Parcel) -> _Parcel:
+    task, *arguments = call.open()
+    return _Parcel(task(*arguments, *shared.open()))
+
+
+def _piece(whole: _Parcel, number: int) -> _Parcel:
+    # A view would keep the whole chunk in memory after this piece is spilled.
+    return _Parcel(replace_all(whole.open()[number], np.ndarray, np.copy))
+
+
+def _merge(merge: _Parcel, pieces: list[_Parcel], shared: _Parcel) -> _Parcel:
+    return _Parcel(merge.open()([piece.open() for piece in pieces], *shared.open()))
