@@ -1,0 +1,129 @@
+"""Reading and writing the language model as an ARPA file."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from sinuhe.corpus.lines import name_of, read_lines, writing_lines
+from sinuhe.corpus.sentences import Vocabulary
+from sinuhe.errors import InputError
+from sinuhe.escaping import escape
+from sinuhe.lm.arpa_parser import LOG10_OF_ZERO, MARKER_NAMES, ArpaParser, Section
+from sinuhe.lm.automaton import Level, arcs_by_order, build_automaton
+from sinuhe.lm.query import END, MARKERS, START, UNK, LanguageModel
+from sinuhe.progress import log
+
+_KENLM_MAGIC = b"mmap lm "
+_LINES_AT_A_TIME = 50_000
+
+
+def read_arpa(path: Path | str, vocabulary: Vocabulary, encoding: str = "utf-8-sig") -> LanguageModel:
+    """N-grams with a word outside the vocabulary are left out, since no query can reach them."""
+    _refuse_kenlm_binary(Path(path))
+    name = name_of(path)
+    sections = ArpaParser(read_lines(path, encoding), name, vocabulary).sections()
+    levels = _link(sections, len(vocabulary) + MARKERS)
+    known = ~np.isnan(levels[0].logprob)
+    _check_coverage(known[:-MARKERS], name)
+    if not known[UNK - MARKERS]:
+        log.warning("%s has no <unk>. Unknown words score as its rarest word in the vocabulary.", name)
+        logprob = levels[0].logprob
+        logprob[UNK - MARKERS] = np.nanmin(logprob[:-MARKERS], initial=logprob[END - MARKERS])
+        known[UNK - MARKERS] = True
+    levels[-1].backoff[:] = 0
+    for below, level in pairwise(levels):
+        backed_off = below.backoff[level.context] + below.logprob[level.suffix]
+        np.copyto(level.logprob, backed_off, where=np.isnan(level.logprob))
+    return build_automaton(levels, known)
+
+
+def _refuse_kenlm_binary(path: Path) -> None:
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(_KENLM_MAGIC)) == _KENLM_MAGIC:
+                raise InputError(f"{path} is a KenLM binary file. Give the ARPA file that it was built from.")
+
+
+def _check_coverage(known: np.ndarray, name: str) -> None:
+    remedy = "Check that it is for the target language, and tokenised and cased like the corpus."
+    if len(known) and not known.any():
+        raise InputError(f"{name} has none of the corpus's {len(known):,} target words. {remedy}")
+    if 2 * known.sum() < len(known):
+        log.warning(
+            "%s has only %d of the corpus's %d target words. %s", name, known.sum(), len(known), remedy
+        )
+
+
+def _link(sections: list[Section], unigrams: int) -> list[Level]:
+    """Find each n-gram's context and suffix, from the top down. Those that pruning removed, and the
+    unigrams that the file lacks, are added with a log probability of NaN. The first duplicate wins."""
+    levels = []
+    listed = sections.pop()
+    ngrams, first_rows, _ = _distinct([listed.words], unigrams)
+    while True:
+        numbers = np.concatenate([listed.numbers, np.array([[np.nan, 0]], np.float32)])
+        logprob, backoff = numbers[np.minimum(first_rows, len(listed.words))].T
+        if not sections:
+            root = np.zeros(unigrams, np.int32)
+            return [Level(root, root, logprob, backoff), *reversed(levels)]
+        listed = sections.pop()
+        ngrams, first_rows, links = _distinct([listed.words, ngrams[:, :-1], ngrams[:, 1:]], unigrams)
+        levels.append(Level(links[1], links[2], logprob, backoff))
+
+
+def _distinct(tables: list[np.ndarray], unigrams: int) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """The sorted distinct rows, where each first occurs, and which of them each table's rows are."""
+    order = tables[0].shape[1]
+    every_word = [np.arange(unigrams)[:, None]] if order == 1 else []
+    # Big-endian rows sort as bytes in the order of their numbers.
+    rows = np.concatenate([*tables, *every_word], dtype=">i4")
+    _, first_rows, inverse = np.unique(
+        rows.view(f"V{4 * order}").ravel(), return_index=True, return_inverse=True
+    )
+    links = np.split(inverse.astype(np.int32), np.cumsum([len(table) for table in tables]))
+    return rows[first_rows], first_rows, links
+
+
+def write_arpa(lm: LanguageModel, vocabulary: Vocabulary, path: Path | str) -> None:
+    spellings = [escape(word) for word in vocabulary.words[: len(lm.unigrams) - MARKERS]]
+    spellings += [MARKER_NAMES[offset] for offset in range(MARKERS)]
+    counts = [(np.count_nonzero(chosen), len(own)) for _, chosen, own in arcs_by_order(lm)]
+    if counts[-1][1]:
+        counts.append((0, 0))  # backoff weights on the highest order would be ignored
+    sections = _sections(lm, np.array(spellings, object))
+    with writing_lines(path) as file:
+        file.write("\\data\\\n")
+        file.writelines(f"ngram {order}={count}\n" for order, (count, _) in enumerate(counts, 1))
+        for order in range(1, len(counts) + 1):
+            file.write(f"\n\\{order}-grams:\n")
+            file.writelines(next(sections, ()))
+        file.write("\n\\end\\\n")
+
+
+def _sections(lm: LanguageModel, spellings: np.ndarray) -> Iterator[Iterator[str]]:
+    """The lines of each order. A state's words are those of the arc that first leads to it."""
+    histories, first_state = np.zeros((1, 0), np.int32), 0
+    for table, chosen, own in arcs_by_order(lm):
+        arcs = table[chosen]
+        arcs = arcs[np.lexsort((arcs["word"], arcs["state"]))]
+        ngrams = np.column_stack([histories[arcs["state"] - first_state], arcs["word"]])
+        is_state = arcs["next_state"] >= own.start
+        histories, first_state = np.empty((len(own), ngrams.shape[1]), np.int32), own.start
+        histories[arcs["next_state"][is_state] - first_state] = ngrams[is_state]
+        logprobs = np.minimum(arcs["logprob"], 0) / math.log(10)  # readers refuse a probability over 1
+        logprobs[arcs["word"] == len(spellings) - MARKERS + START] = LOG10_OF_ZERO
+        backoffs = np.where(is_state, lm.states["backoff"][arcs["next_state"]] / math.log(10), 0)
+        yield _lines(ngrams, logprobs, backoffs, spellings)
+
+
+def _lines(
+    ngrams: np.ndarray, logprobs: np.ndarray, backoffs: np.ndarray, spellings: np.ndarray
+) -> Iterator[str]:
+    for first in range(0, len(ngrams), _LINES_AT_A_TIME):
+        block = slice(first, first + _LINES_AT_A_TIME)
+        columns = (logprobs[block].tolist(), spellings[ngrams[block]].tolist(), backoffs[block].tolist())
+        for logprob, words, backoff in zip(*columns, strict=True):
+            yield f"{logprob:.7g}\t{' '.join(words)}" + (f"\t{backoff:.7g}\n" if backoff else "\n")
