@@ -1,0 +1,45 @@
+"""Language codes, and the little that tokenising needs to know about each language."""
+
+from typing import NamedTuple
+
+
+class Conventions(NamedTuple):
+    """A language that is not listed here gets the defaults, which suit most that use spaces."""
+
+    abbreviations: str = ""  # their full stop does not end a sentence
+    elision: bool = False  # l'eau is l' + eau
+    clitics: bool = False  # it's is it + 's
+    ordinal_dot: bool = False  # 3. Oktober
+    unspaced: bool = False  # each Han or kana character is a token
+
+
+_SHARED_ABBREVIATIONS = "Dr Prof Mr Mrs Ms St vs cf Nr"
+_CONVENTIONS = {
+    "en": Conventions("Messrs Jr Sr Gen Gov Sen Rep Rev Lt Col Sgt Capt Mt Fig approx pp", clitics=True),
+    "de": Conventions("Abs Abb Hr Fr Mio Mrd Str Tel bzw bspw ca evtl ggf inkl sog vgl", ordinal_dot=True),
+    "fr": Conventions("MM Mme Mlle av apr chap env ex pp", elision=True),
+    "it": Conventions("Sig Dott Avv On pag", elision=True),
+    "ca": Conventions("Sr Sra", elision=True),
+    "es": Conventions("Sr Sra Srta Dra Ud Uds pág núm"),
+    "pt": Conventions("Sr Sra Dra pág"),
+    "nl": Conventions("dhr mevr bijv blz ca"),
+    **dict.fromkeys(["zh", "ja"], Conventions(unspaced=True)),
+    **dict.fromkeys(
+        ["cs", "da", "et", "fi", "hr", "hu", "is", "lv", "nb", "nn", "no", "pl", "sk", "sl", "sr", "tr"],
+        Conventions(ordinal_dot=True),
+    ),
+}
+
+
+def normal_code(code: str) -> str:
+    """DE_de and de-DE are both de-de."""
+    return code.strip().lower().replace("_", "-").replace("@", "-")
+
+
+def base_language(code: str) -> str:
+    return normal_code(code).partition("-")[0]
+
+
+def conventions_of(code: str) -> Conventions:
+    found = _CONVENTIONS.get(base_language(code), Conventions())
+    return found._replace(abbreviations=f"{_SHARED_ABBREVIATIONS} {found.abbreviations}")
