@@ -60,7 +60,7 @@ def _check_coverage(known: np.ndarray, name: str) -> None:
 def _link(sections: list[Section], unigrams: int) -> list[Level]:
     """Find each n-gram's context and suffix, from the top down. Those that pruning removed, and the
     unigrams that the file lacks, are added with a log probability of NaN. The first duplicate wins."""
-    levels = []
+    levels: list[Level] = []
     listed = sections.pop()
     ngrams, first_rows, _ = _distinct([listed.words], unigrams)
     while True:
@@ -90,7 +90,7 @@ def _distinct(tables: list[np.ndarray], unigrams: int) -> tuple[np.ndarray, np.n
 def write_arpa(lm: LanguageModel, vocabulary: Vocabulary, path: Path | str) -> None:
     spellings = [escape(word) for word in vocabulary.words[: len(lm.unigrams) - MARKERS]]
     spellings += [MARKER_NAMES[offset] for offset in range(MARKERS)]
-    counts = [(np.count_nonzero(chosen), len(own)) for _, chosen, own in arcs_by_order(lm)]
+    counts = [(int(chosen.sum()), len(own)) for _, chosen, own in arcs_by_order(lm)]
     if counts[-1][1]:
         counts.append((0, 0))  # backoff weights on the highest order would be ignored
     sections = _sections(lm, np.array(spellings, object))

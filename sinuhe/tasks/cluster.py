@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import ipaddress
+import logging
 import re
 from typing import TYPE_CHECKING
 
@@ -39,6 +40,7 @@ def connect(address: str, insecure: bool) -> "Client":
     except ImportError:
         raise InputError("--cluster needs Dask. Install it with: pip install 'sinuhe[cluster]'") from None
 
+    logging.getLogger("distributed.batched").setLevel(logging.WARNING)  # its INFO lines have tracebacks
     security = _tls_from_configuration() if address.startswith("tls:") else None
     try:
         client = Client(

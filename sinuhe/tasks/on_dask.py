@@ -12,7 +12,8 @@ from typing import Any
 import dask
 import numpy as np
 from dask.sizeof import sizeof
-from distributed import Client, Future, KilledWorker, wait
+from distributed import Client, Future, KilledWorker
+from distributed.comm import CommClosedError
 
 from sinuhe.errors import SinuheError
 from sinuhe.tasks.arrays import replace_all
@@ -35,7 +36,7 @@ class _Parcel:
 
     def open(self) -> Any:
         # Numba would compile its kernels again for a read-only array, or an unaligned one.
-        self._value = replace_all(self._value, np.ndarray, lambda array: np.require(array, requirements="WA"))
+        self._value = replace_all(self._value, np.ndarray, lambda array: np.require(array, None, ["W", "A"]))
         return self._value
 
 
@@ -49,7 +50,7 @@ class DaskTasks(Tasks):
         self._client = client
 
     def map(self, task: Callable[..., Result], chunks: Iterable[Any], *shared: Any) -> Iterator[Result]:
-        with _explained():
+        with _explained(self._client):
             common = self._submit(_hold, _Parcel(shared))
             yield from self._results(self._submit(_run, _Parcel((task, chunk)), common) for chunk in chunks)
 
@@ -61,15 +62,14 @@ class DaskTasks(Tasks):
         partitions: int,
         *shared: Any,
     ) -> Iterator[Result]:
-        with _explained():
+        with _explained(self._client):
             common = self._submit(_hold, _Parcel(shared))
             columns: list[list[Future]] = [[] for _ in range(partitions)]
             rows = (self._split(_Parcel((split, chunk, partitions)), common, partitions) for chunk in chunks)
             for pieces in self._running_ahead(rows):
-                wait(pieces)
                 for column, piece in zip(columns, pieces, strict=True):
-                    if piece.status == "error":
-                        piece.result()
+                    if error := piece.exception():  # which waits for the piece without fetching it
+                        raise error
                     column.append(piece)
             merges = (self._submit(_merge, _Parcel(merge), columns.pop(0), common) for _ in range(partitions))
             yield from self._results(merges)
@@ -93,7 +93,7 @@ def _task_memory(worker: dict[str, Any], memory: int) -> int:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explained(client: Client) -> Iterator[None]:
     try:
         yield
     except KilledWorker:
@@ -101,7 +101,9 @@ def _explained() -> Iterator[None]:
             "A task ended several Dask workers in turn, perhaps for lack of memory. "
             "Run the command again, with a lower --memory or larger workers."
         ) from None
-    except CancelledError:
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+            raise
         raise SinuheError("The Dask scheduler was lost. Start it, and run the command again.") from None
 
 
