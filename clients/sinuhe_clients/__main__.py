@@ -1,0 +1,3 @@
+from sinuhe_clients.cli import main
+
+main()

@@ -1,0 +1,3 @@
+from sinuhe_server.cli import main
+
+main()

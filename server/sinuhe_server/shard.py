@@ -1,0 +1,169 @@
+"""One server's share of the weights: every Nth, with each batch's gradient applied once an epoch."""
+
+import hashlib
+import os
+import threading
+from collections import Counter, deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sinuhe.errors import InputError
+from sinuhe.model.optimiser import RECORD, Optimiser, check_gradient, check_ids, weights_of
+from sinuhe.settings import Settings
+from sinuhe.storage.directory import sha256_of
+from sinuhe.wire.messages import BLOCK_BYTES, Message, Refusal, malformed
+from sinuhe_server.snapshot import Snapshot
+
+BLOCK_WEIGHTS = BLOCK_BYTES // 4
+
+
+class Plan(NamedTuple):
+    """What a shard is to hold. The first server makes one for each."""
+
+    generation: str  # changes whenever training goes back to a checkpoint
+    index: int  # weight w lives on shard w % shards, as its weight w // shards
+    shards: int
+    weights: int
+    batches: int
+    max_staleness: int
+    checkpoint: int  # the one to start from; 0 for none
+    checksum: str  # of this shard's file of that checkpoint
+
+    @property
+    def size(self) -> int:
+        return len(range(self.index, self.weights, self.shards))
+
+
+def restarted() -> Refusal:
+    return Refusal("restarted", "Training went back to a checkpoint. Enrol again.")
+
+
+class Shard:
+    def __init__(
+        self,
+        plan: Plan,
+        settings: Settings,
+        folder: Path,
+        counts_from: Callable[[int], np.ndarray],
+        audit: Path | None = None,
+    ) -> None:
+        """`counts_from(first)` is a block of the corpus counts of this shard's weights."""
+        self.plan, self.folder = plan, folder
+        self.optimiser = Optimiser(settings, plan.size, plan.batches)
+        self.epochs_applied = np.zeros(plan.batches, np.int32)
+        self.outcomes: Counter[str] = Counter()
+        self.staleness: deque[int] = deque(maxlen=1000)
+        self._snapshot: Snapshot | None = None
+        self._saving: tuple[int, Future[str]] | None = None
+        self._writer = ThreadPoolExecutor(1)
+        self._closed = threading.Event()
+        if plan.checkpoint:
+            self._load()
+        elif settings.prior == "scaled-gaussian":
+            for first in range(0, plan.size, BLOCK_WEIGHTS):
+                self.optimiser.scale_prior(first, counts_from(first))
+        self._audit = audit.open("ab", buffering=0) if audit else None
+
+    def close(self) -> None:
+        self._closed.set()
+        self._writer.shutdown()
+        if self._audit:
+            self._audit.close()
+
+    def check_generation(self, request: Message) -> None:
+        if request.name("generation") != self.plan.generation:
+            raise restarted()
+
+    def pull(self, request: Message) -> Message:
+        self.check_generation(request)
+        (ids,) = request.arrays_of(np.int32)
+        self._check_ids(ids)
+        return Message("weights", [self.optimiser.read(ids)], steps=self.optimiser.steps)
+
+    def push(self, request: Message) -> Message:
+        self.check_generation(request)
+        ids, gradient = request.arrays_of(np.int32, np.float32)
+        self._check_ids(ids)
+        if len(gradient) != len(ids) or not check_gradient(gradient):
+            raise malformed("the gradient must be one finite number for each id")
+        batch = request.integer("batch", 0, self.plan.batches - 1)
+        epoch = request.integer("epoch", 1, int(self.epochs_applied[batch]) + 1)
+        staleness = self.optimiser.steps - request.integer("steps", 0, self.optimiser.steps)
+        if epoch <= self.epochs_applied[batch]:
+            outcome = "repeated"
+        elif staleness > self.plan.max_staleness:
+            outcome = "stale"
+        else:
+            outcome = "applied"
+            if self._snapshot:
+                self._snapshot.preserve(ids)
+            self.optimiser.update(ids, gradient)
+            self.epochs_applied[batch] = epoch
+            self.staleness.append(staleness)
+            if self._audit:
+                self._audit.write(f"{self.optimiser.steps} {epoch} {batch} {staleness}\n".encode())
+        self.outcomes[outcome] += 1
+        return Message("pushed", outcome=outcome)
+
+    def save(self, checkpoint: int) -> Future[str]:
+        """Take a snapshot now, unless this checkpoint has one, and write it in the background.
+        The future gives the file's checksum."""
+        if self._saving is None or (checkpoint > self._saving[0] and self._saving[1].done()):
+            self._snapshot = Snapshot(self.optimiser)
+            job = self._writer.submit(self._write, checkpoint, self._snapshot, self.epochs_applied.copy())
+            self._saving = checkpoint, job
+        if checkpoint != self._saving[0]:
+            raise malformed("checkpoints are saved in order")
+        return self._saving[1]
+
+    def saved_weights(self, first: int) -> np.ndarray:
+        """A block of the weights of the checkpoint that was saved last."""
+        if not (self._saving and self._snapshot and self._saving[1].done()):
+            raise malformed("no checkpoint is saved")
+        count = max(0, min(BLOCK_WEIGHTS, self.plan.size - first))
+        records = np.fromfile(self._path(self._saving[0]), RECORD, count, offset=first * RECORD.itemsize)
+        return weights_of(
+            records, np.arange(count, dtype=np.int32), self.optimiser.rule, self._snapshot.steps
+        )
+
+    def remove_files(self) -> None:
+        for checkpoint in (0, 1):
+            self._path(checkpoint).unlink(missing_ok=True)
+
+    def _check_ids(self, ids: np.ndarray) -> None:
+        if not check_ids(ids, self.plan.size):
+            raise malformed(f"ids must ascend from 0 to below {self.plan.size}")
+
+    def _path(self, checkpoint: int) -> Path:
+        # Two files take turns, so the one being written is never the one that a restart would read.
+        return self.folder / f"shard-{self.plan.index + 1}-of-{self.plan.shards}.{'ab'[checkpoint % 2]}"
+
+    def _write(self, checkpoint: int, snapshot: Snapshot, epochs_applied: np.ndarray) -> str:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        digest = hashlib.sha256()
+        with self._path(checkpoint).open("wb") as file:
+            for block in chain(snapshot.blocks(), [epochs_applied]):
+                if self._closed.is_set():
+                    raise restarted()
+                digest.update(block.view(np.uint8))
+                file.write(block.view(np.uint8))
+            file.flush()
+            os.fsync(file.fileno())
+        return digest.hexdigest()
+
+    def _load(self) -> None:
+        path = self._path(self.plan.checkpoint)
+        if not path.is_file() or sha256_of(path) != self.plan.checksum:
+            raise InputError(
+                f"{path} is missing or altered. Start this server in the directory that it used before, or "
+                "delete the first server's checkpoint folder to train the weights from the start."
+            )
+        with path.open("rb") as file:
+            file.readinto(self.optimiser.records.view(np.uint8).data)
+            file.readinto(self.epochs_applied.data)
+        self.optimiser.steps = int(self.epochs_applied.sum())

@@ -1,0 +1,234 @@
+"""Translating through a server and its predict clients."""
+
+import json
+import queue
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Self
+
+from sinuhe.errors import InputError, SinuheError
+from sinuhe.pipeline.placement import deploy
+from sinuhe.pipeline.translator import Options, Translation
+from sinuhe.progress import log
+from sinuhe.settings import Settings
+from sinuhe.storage.directory import ModelDirectory
+from sinuhe.wire.connection import FIRST_CONTACT_SECONDS, PATIENCE_SECONDS, Connection
+from sinuhe.wire.keys import Security
+from sinuhe.wire.messages import Message, as_array, malformed
+
+_CHUNK_LINES, _CHUNK_CHARACTERS = 32, 8000
+_CHUNKS_A_WORKER, _MOST_CHUNKS = 4, 2000
+_MOST_CRASHES = 3  # of one line, on its own
+_NO_WORKER_NOTICE_SECONDS = 3.0
+_OWN_SERVER_WAIT = 60.0
+
+
+class RemoteTranslator:
+    def __init__(
+        self,
+        endpoint: str,
+        keys: Path | None = None,
+        insecure: bool = False,
+        *,
+        wait: float = FIRST_CONTACT_SECONDS,
+        patience: float = PATIENCE_SECONDS,
+    ) -> None:
+        """`patience` is how long a job waits for a server that went away, or for a first predict client."""
+        self._server = Connection(endpoint, Security(keys, insecure), patience=patience)
+        self._check_own_clients: Callable[[], None] | None = None
+        try:
+            self.settings = Settings.from_json(self._server.greet(wait).field("settings", dict))
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._server.close()
+
+    def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]:
+        """Each line's translations, best first: once, in order, and as soon as they are there."""
+        reader = _Reader(lines)
+        try:
+            yield from _Job(self._server, options, self._check_own_clients).run(reader)
+        finally:
+            reader.stop()
+
+
+@contextmanager
+def serving(
+    directory: ModelDirectory,
+    *,
+    workers: int,
+    cluster: str | None = None,
+    bind: str | None = None,
+    keys: Path | None = None,
+    insecure: bool = False,
+) -> Iterator[RemoteTranslator]:
+    """A server and predict clients of our own, for as long as the block lasts."""
+    directory.require("weights")
+    security = Security(keys.absolute() if keys else None, insecure)
+    with deploy(
+        directory.root, "predict", workers=workers, bind=bind, security=security, cluster=cluster
+    ) as deployment:
+        endpoint = str(deployment.server.endpoint.from_this_machine())
+        with RemoteTranslator(endpoint, keys, insecure, wait=_OWN_SERVER_WAIT) as translator:
+            translator._server.on_silence = deployment.server.keep_alive
+            translator._check_own_clients = deployment.check_clients if deployment.clients else None
+            yield translator
+
+
+class _Reader:
+    """Reads in a thread, so that a source that waits for its next line does not hold back results."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.ended = False
+        self.failure: BaseException | None = None
+        self._queue: queue.Queue[str | None] = queue.Queue(8 * _CHUNK_LINES)
+        self._stopped = False
+        threading.Thread(target=self._read, args=(lines,), daemon=True).start()
+
+    def take(self, block: bool) -> list[str]:
+        """Up to a chunk of the lines that are there."""
+        lines: list[str] = []
+        characters = 0
+        with suppress(queue.Empty):
+            while not self.ended and len(lines) < _CHUNK_LINES and characters < _CHUNK_CHARACTERS:
+                if (line := self._queue.get(timeout=None if block and not lines else 0.002)) is None:
+                    self.ended = True
+                else:
+                    lines.append(line)
+                    characters += len(line)
+        return lines
+
+    def stop(self) -> None:
+        self._stopped = True
+        with suppress(queue.Empty):
+            while True:
+                self._queue.get_nowait()
+
+    def _read(self, lines: Iterable[str]) -> None:
+        try:
+            for line in lines:
+                self._queue.put(line)
+                if self._stopped:
+                    return
+        except BaseException as error:
+            self.failure = error
+        self._queue.put(None)
+
+
+@dataclass
+class _Chunk:
+    first: int  # the number of its first line, from 0
+    lines: list[str]
+    crashes: int = 0
+
+
+class _Job:
+    """Keeps each chunk until its result is here, so that it can be sent again whatever was lost."""
+
+    def __init__(self, server: Connection, options: Options, check_clients: Callable[[], None] | None):
+        self._server, self._options, self._check_clients = server, options.to_json(), check_clients
+        self._name, self._numbers = secrets.token_hex(8), count()
+        self._chunks: dict[int, _Chunk] = {}
+        self._results: dict[int, list[Translation]] = {}
+        self._receipts: list[int] = []
+        self._workers = 1
+        self._last_worker_seen, self._noticed = time.monotonic(), False
+
+    def run(self, reader: _Reader) -> Iterator[list[Translation]]:
+        read = written = 0
+        while not reader.ended or self._chunks:
+            window = min(_CHUNKS_A_WORKER * max(self._workers, 2), _MOST_CHUNKS)
+            # Results wait for an earlier, slow chunk; how many is bounded too.
+            while len(self._chunks) < window and len(self._results) < 16 * window * _CHUNK_LINES:
+                if not (lines := reader.take(block=not self._chunks)):
+                    break
+                self._submit(_Chunk(read, lines))
+                read += len(lines)
+            if self._chunks:
+                self._collect()
+            while written in self._results:
+                yield self._results.pop(written)
+                written += 1
+        if reader.failure:
+            raise reader.failure
+        self._server.ask("collect", job=self._name, wanted=[])
+
+    def _submit(self, chunk: _Chunk) -> None:
+        if not self._chunks:
+            self._last_worker_seen = time.monotonic()
+        number = next(self._numbers)
+        self._chunks[number] = chunk
+        content = as_array(json.dumps({"lines": chunk.lines, "options": self._options}).encode())
+        fields = {
+            "job": self._name,
+            "chunk": number,
+            "sentences": len(chunk.lines),
+            "alone": chunk.crashes > 0,
+        }
+        self._receipts.append(self._server.send("submit", [content], **fields))
+
+    def _collect(self) -> None:
+        ticket = self._server.send("collect", job=self._name, wanted=list(self._chunks))
+        if "busy" in [self._server.receive(receipt).kind for receipt in self._receipts]:
+            time.sleep(0.5)
+        self._receipts.clear()
+        reply = self._server.receive(ticket)
+        numbers, outcomes = reply.list_of("chunks", int), reply.list_of("outcomes", str)
+        try:
+            for number, outcome, content in zip(numbers, outcomes, reply.arrays, strict=True):
+                self._settle(self._chunks.pop(number), outcome, content.tobytes())
+            for number in reply.list_of("unknown", int):
+                self._submit(self._chunks.pop(number))
+        except (ValueError, TypeError, KeyError):
+            raise malformed("the translations do not fit the request") from None
+        self._watch_workers(reply)
+
+    def _settle(self, chunk: _Chunk, outcome: str, content: bytes) -> None:
+        if outcome == "translated":
+            places = range(chunk.first, chunk.first + len(chunk.lines))
+            for place, nbest in zip(places, json.loads(content), strict=True):
+                self._results[place] = [Translation.from_json(translation) for translation in nbest]
+        elif len(chunk.lines) > 1:
+            # Which line is to blame is not known, so each is tried on its own.
+            for place, line in enumerate(chunk.lines, chunk.first):
+                self._submit(_Chunk(place, [line], crashes=1))
+        elif outcome == "invalid":
+            raise InputError(f"Line {chunk.first + 1}: {json.loads(content)}")
+        elif chunk.crashes < _MOST_CRASHES:
+            self._submit(_Chunk(chunk.first, chunk.lines, chunk.crashes + 1))
+        else:
+            log.warning("Line %d keeps crashing predict clients. It is left untranslated.", chunk.first + 1)
+            self._results[chunk.first] = [_untranslated(chunk.lines[0])]
+
+    def _watch_workers(self, reply: Message) -> None:
+        self._workers = reply.integer("workers")
+        if self._workers:
+            self._last_worker_seen, self._noticed = time.monotonic(), False
+        alone = time.monotonic() - self._last_worker_seen
+        endpoint = self._server.endpoint
+        remedy = f"Start one with: sinuhe-client predict --server {endpoint}"
+        if self._check_clients:
+            self._check_clients()
+        elif alone > self._server.patience:
+            raise SinuheError(f"The server has had no predict client for {alone:.0f} seconds. {remedy}")
+        elif alone > _NO_WORKER_NOTICE_SECONDS and not self._noticed:
+            self._noticed = True
+            log.warning("Waiting: the server has no predict client. %s", remedy)
+
+
+def _untranslated(line: str) -> Translation:
+    return Translation(line, 0.0, {})

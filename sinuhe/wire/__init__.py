@@ -1,0 +1,1 @@
+"""Messages and sockets, shared by the library, the server and the clients."""
