@@ -73,9 +73,9 @@ class Truecaser:
         """A line of the training corpus comes out as it was trained on."""
         result = list(words)
         unknown = [position for position, word in enumerate(words) if word not in self._known]
-        if unknown and not _is_heading(words):
-            # In running text, an unknown capital is a name (Baker) or an acronym (WHO).
-            unknown = [position for position in unknown if not _is_name(words[position])]
+        if unknown:
+            in_heading = _is_heading(words)
+            unknown = [position for position in unknown if not _is_name(words[position], in_heading)]
         for position in forced_capitals(words) + unknown:
             if is_plain_word(words[position]):
                 result[position] = self._usual_form(words[position])
@@ -86,8 +86,11 @@ class Truecaser:
         return self._capitals.get(lower) or (lower if lower in self._known else word)
 
 
-def _is_name(word: str) -> bool:
-    return word[0].isupper() and not (word.isupper() and len(word) > _LONGEST_ACRONYM)
+def _is_name(word: str, in_heading: bool) -> bool:
+    """An unknown form with capitals is taken for an acronym (WHO), or in running text a name (Baker)."""
+    if word.isupper():
+        return len(word) <= _LONGEST_ACRONYM
+    return word[0].isupper() and not in_heading
 
 
 def _is_heading(words: Sequence[str]) -> bool:

@@ -1,0 +1,32 @@
+"""`sinuhe score`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def score(
+    reference: Annotated[list[Path], Option(help="A reference translation. Repeat it for several.")],
+    translation: Annotated[Path, Option("-i", "--input", help="The translation; - is stdin.")] = Path("-"),
+    tokenized: Annotated[bool, Option("--tokenized", help="Only split on white space.")] = False,
+    lowercase: Annotated[bool, Option("--lowercase", help="Ignore case.")] = False,
+    baseline: Annotated[Path | None, Option(help="Another translation, to test the difference from.")] = None,
+    language: Annotated[str | None, Option("--to", help="The language; it matters for zh and ja.")] = None,
+    encoding: Annotated[str, Option(help="The encoding of the files.")] = "utf-8",
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score a translation, in plain text or WMT SGML, with sacreBLEU's BLEU and chrF."""
+    from sinuhe.scoring import score_files
+
+    scores = score_files(
+        translation,
+        reference,
+        baseline=baseline,
+        encoding=encoding,
+        tokenized=tokenized,
+        lowercase=lowercase,
+        target_language=language,
+    )
+    print(json.dumps(scores.to_json()) if as_json else scores)

@@ -1,0 +1,154 @@
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corpus_helpers import prepared
+from sinuhe.corpus.processor import OutputWord, TextProcessor
+from sinuhe.corpus.tokenizer import SPACE_IN_TAG, Tokenizer
+
+ENGLISH = [
+    "So the dog sees the water.",
+    "Is it the dog's file, or not?",
+    "He says “yes” to 5% of us.",
+    "A baker.",
+]
+FRENCH = [
+    "Donc le chien voit l’eau.",
+    "Est-ce le fichier, ou non ?",
+    "Il dit « oui » à 5 % de nous.",
+    "Un boulanger.",
+]
+FRAGMENTS = [
+    *"aZé1 .,'’\"<>%{}$@&-/:\n\r\u200d\u0301\u00a0猫。👍",
+    "<a b='c d'>",
+    "http://",
+    "%s",
+    "www.",
+    "Dr.",
+]
+TEXT = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
+
+
+@pytest.fixture(scope="module")
+def processor(tmp_path_factory):
+    return TextProcessor.load(
+        prepared(tmp_path_factory.mktemp("raw"), ENGLISH, FRENCH, languages=("en", "fr"))
+    )
+
+
+def copy_all(processor, line):
+    segment = processor.split(line)
+    outputs = [[OutputWord(word, at, True) for at, word in enumerate(piece)] for piece in segment.pieces]
+    return processor.join(segment, outputs)
+
+
+@pytest.mark.parametrize(
+    ("language", "line", "expected"),
+    [
+        ("en", "Don't, Mr. O'Neil’s U.S. dog.", "Don 't , Mr. O'Neil 's U.S. dog ."),
+        ("fr", "Jusqu’à aujourd'hui, l'eau d' ici", "Jusqu' à aujourd'hui , l' eau d' ici"),
+        ("de", "Am 3. Mai z. B. um 10:30, für 1.234,5 €.", "Am 3. Mai z. B. um 10:30 , für 1.234,5 € ."),
+        (
+            "en",
+            "(See https://a.org/x_(y)?z=1&w, a.b+c@d.org.)",
+            "( See https://a.org/x_(y)?z=1&w , a.b+c@d.org . )",
+        ),
+        ("en", "C++, C#, notes.txt, well-known...", "C++ , C# , notes.txt , well-known ..."),
+        ("en", "%s:%(n)d,%1$@ {0}${a/b} 5%of", "%s : %(n)d , %1$@ {0} ${a/b} 5 % of"),
+        ("en", '<a href="x">go</a><br/>&amp; a<b', '<a␣href="x"> go </a> <br/> &amp; a < b'),
+        ("en", "ok👨‍👩‍👧👍🏽🇫🇮❤️", "ok 👨‍👩‍👧 👍🏽 🇫🇮 ❤️"),
+        ("hi", "हिन्दी भाषा।", "हिन्दी भाषा ।"),
+        ("zh-CN", "我用Python。", "我 用 Python 。"),
+    ],
+)
+def test_tokens(language, line, expected):
+    assert Tokenizer(language).words(line) == expected.split()
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(TEXT)
+def test_any_line_survives_being_copied(processor, line):
+    assert copy_all(processor, line) == " ".join(unicodedata.normalize("NFC", line).split())
+    words = [word for piece in processor.split(line).pieces for word in piece]
+    assert words == processor.source_tokens(line)
+    assert all(word.split() == [word] for word in words)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("The dog", "the dog"),
+        ("“The dog.” The water", "“ the dog . ” the water"),
+        ("THE DOG SEES ZORG", "the dog sees ZORG"),
+        ("The Dog Sees", "the dog sees"),
+        ("The dog sees Baker.", "the dog sees Baker ."),
+        ("US dog", "US dog"),
+    ],
+)
+def test_truecasing(processor, line, expected):
+    assert processor.source_tokens(line) == expected.split()
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "expected"),
+    [
+        ("The dog sees the water.", "le=0 chien=1 voit=2 l'=3 eau=4 .=5", "Le chien voit l’eau."),
+        ("the dog", "le=0 chien=1", "le chien"),
+        ("THE DOG", "le=0 chien=1", "LE CHIEN"),
+        ("the WATER is", "le=0 chien=1 voit=2", "le CHIEN voit"),
+        ("“Yes”, or not?", "«=0 oui=1 »=2 ,=3 ou=4 non=5 ?=6", "« Oui », ou non ?"),
+        ("“Yes” or not", '"=0 oui=1 "=2 ou=3 non=4', '"Oui" ou non'),
+        ("5% (of us)", "5=0 %=1 (=2 de=3 nous=4 )=5", "5 % (de nous)"),
+        ("iPhone dog", "chien=1 *=0", "Chien iPhone"),
+        ("The iPhone", "*=1", "iPhone"),
+        (
+            "See f(x)=[y] or O’Neil",
+            "voit=0 *=1 *=2 *=3 *=4 *=5 *=6 *=7 *=8 ou=9 *=10",
+            "Voit f(x)=[y] ou O’Neil",
+        ),
+        ('The <a id="1">dog</a> file', "le=0 fichier=4 *=1 chien=2 *=3", 'Le fichier <a id="1">chien</a>'),
+        ("<b>The dog</b>.", "*=0 le=1 chien=2 *=3 .=4", "<b>Le chien</b>."),
+        ('The "%s" file', "le=0 fichier=4 *=2 voit=4", "Le fichier %s voit"),
+        ("%d dog/water", "%d=0 chien=1 /=2 eau=3", "%d chien/eau"),
+        ("THE DOG %s a.org/B", "le=0 chien=1 %s=2 a.org=3", "LE CHIEN %s a.org"),
+        ("The dog", "", ""),
+    ],
+)
+def test_joining(processor, line, output, expected):
+    """An output word is word=position, and * is a copy."""
+    segment = processor.split(line)
+    (piece,) = segment.pieces
+    links = [(word, int(at)) for word, _, at in (item.rpartition("=") for item in output.split())]
+    words = [OutputWord(piece[at] if word == "*" else word, at, word == "*") for word, at in links]
+    assert processor.join(segment, [words]) == expected
+
+
+def test_the_sign_for_a_space_is_not_reserved(processor):
+    line = f"a {SPACE_IN_TAG} <b c='{SPACE_IN_TAG}'>"
+    assert copy_all(processor, line) == line
+
+
+def test_sentences(processor):
+    segment = processor.split('1. The dog sees Dr. Who, etc. and us. "Is it?" He says... no! « Yes. » So')
+    assert [piece[-1] for piece in segment.pieces] == [".", '"', "!", "»", "So"]
+    outputs = [[OutputWord("oui", 0, False), OutputWord(".", 0, False)]] * 5
+    assert processor.join(segment, outputs) == "Oui. Oui. Oui. Oui. Oui."
+    assert processor.split(" \t").pieces == []
+    assert processor.join(processor.split(""), []) == ""
+
+
+def test_long_lines_are_cut_at_punctuation(processor):
+    line = "dog " * 59 + "; " + "dog " * 29 + ", " + "dog " * 220
+    for splitter in (processor, TextProcessor()):
+        assert [len(piece) for piece in splitter.split(line).pieces] == [60, 30, 100, 100, 20]
+        assert copy_all(splitter, line) == line.strip()
+
+
+def test_a_tokenised_model_changes_nothing_else(tmp_path):
+    processor = TextProcessor.load(prepared(tmp_path, ENGLISH, FRENCH, tokenized=True))
+    assert processor.split("The  Cafe\u0301. It’s\u2028<a b>").pieces == [
+        ["The", "Café.", "It’s", "<a", "b>"]
+    ]
+    assert copy_all(processor, "a , b .") == "a , b ."
