@@ -1,4 +1,4 @@
-"""The three ways in which this project compiles a function with Numba."""
+"""The ways in which this project compiles a function with Numba."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -8,7 +8,7 @@ from numba import njit
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, **options: bool | str) -> Function:
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
@@ -29,3 +29,8 @@ def lean(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A small `lean` helper that is compiled into its callers."""
     return _compile(function, _nrt=False, forceinline=True)
+
+
+def view(function: Function) -> Function:
+    """A helper that returns a slice. Its source is pasted into its callers, so `lean` ones may use it."""
+    return _compile(function, inline="always")

@@ -1,0 +1,113 @@
+"""Word translation probabilities from the aligner's own links, and the lexical scores of biphrases."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from sinuhe.align.links import LINK_MASK, LINK_SHIFT
+from sinuhe.biphrases.completion import AlignedPairs
+from sinuhe.biphrases.table import BORROWED, SILENT, Phrases
+from sinuhe.compiled import inline, kernel
+from sinuhe.corpus.sentences import offsets_of
+from sinuhe.hashing import sum_by_key
+from sinuhe.tasks.base import Tasks
+
+_FLOOR = 1e-7
+
+
+class LexicalTable(NamedTuple):
+    """Link counts. On each side, the id after the last word stands for no word."""
+
+    offsets: np.ndarray  # int64[source words + 2]
+    targets: np.ndarray  # int32, ascending for each source word
+    counts: np.ndarray  # float32
+    source_totals: np.ndarray  # float64[source words + 1]
+    target_totals: np.ndarray  # float64[target words + 1]
+
+
+def count_links(chunks: Iterable[AlignedPairs], sources: int, targets: int, tasks: Tasks) -> LexicalTable:
+    keys, counts = map(np.concatenate, zip(*tasks.map(_count_chunk, chunks, sources, targets), strict=True))
+    firsts, counts = sum_by_key(keys, counts)
+    source, target = np.divmod(keys[firsts], targets + 1)
+    return LexicalTable(
+        offsets_of(np.bincount(source, minlength=sources + 1)),
+        target.astype(np.int32),
+        counts.astype(np.float32),
+        np.bincount(source, counts, sources + 1),
+        np.bincount(target, counts, targets + 1),
+    )
+
+
+def _count_chunk(pairs: AlignedPairs, sources: int, targets: int) -> tuple[np.ndarray, np.ndarray]:
+    source, target, links = pairs
+    sizes = np.diff(links.offsets)
+    linked_source = np.repeat(source.offsets[:-1], sizes) + (links.tokens >> LINK_SHIFT)
+    linked_target = np.repeat(target.offsets[:-1], sizes) + (links.tokens & LINK_MASK)
+    source_keys = source.tokens.astype(np.int64) * (targets + 1)
+    keys = [
+        source_keys[linked_source] + target.tokens[linked_target],
+        np.delete(source_keys, linked_source) + targets,
+        np.delete(target.tokens, linked_target).astype(np.int64) + sources * (targets + 1),
+    ]
+    return np.unique(np.concatenate(keys), return_counts=True)
+
+
+@inline
+def _link_count(table: LexicalTable, source: int, target: int) -> float:
+    low, high = table.offsets[source], table.offsets[source + 1]
+    stop = high
+    while low < high:
+        middle = (low + high) >> 1
+        if table.targets[middle] < target:
+            low = middle + 1
+        else:
+            high = middle
+    return table.counts[low] if low < stop and table.targets[low] == target else 0.0
+
+
+@inline
+def _forward_score(table: LexicalTable, source: np.ndarray, target: np.ndarray, links: np.ndarray) -> float:
+    nothing = len(table.source_totals) - 1
+    score = 0.0
+    for position in range(len(target)):
+        if target[position] == SILENT:
+            continue
+        total, linked = 0.0, 0
+        for place in range(1 if links[position] & BORROWED else len(source)):
+            if links[position] & (BORROWED | 1 << place):
+                word = nothing if links[position] & BORROWED else source[place]
+                total += _link_count(table, word, target[position]) / table.source_totals[word]
+                linked += 1
+        score += np.log(max(total / linked, _FLOOR))
+    return score
+
+
+@inline
+def _reverse_score(table: LexicalTable, source: np.ndarray, target: np.ndarray, links: np.ndarray) -> float:
+    nothing = len(table.target_totals) - 1
+    score = 0.0
+    for place in range(len(source)):
+        total, linked = 0.0, 0
+        for position in range(len(target)):
+            if links[position] & (1 << place) and not links[position] & BORROWED:
+                word = nothing if target[position] == SILENT else target[position]
+                total += _link_count(table, source[place], word) / table.target_totals[word]
+                linked += 1
+        score += np.log(max(total / linked, _FLOOR))
+    return score
+
+
+@kernel
+def lexical_scores(table: LexicalTable, phrases: Phrases) -> np.ndarray:
+    """float32[biphrases, 2]: log lex(target | source) and log lex(source | target) of Koehn et al. 2003."""
+    scores = np.empty((len(phrases.source_offsets) - 1, 2), np.float32)
+    for biphrase in range(len(scores)):
+        source = phrases.source_tokens[
+            phrases.source_offsets[biphrase] : phrases.source_offsets[biphrase + 1]
+        ]
+        begin, end = phrases.target_offsets[biphrase], phrases.target_offsets[biphrase + 1]
+        target, links = phrases.target_tokens[begin:end], phrases.links[begin:end]
+        scores[biphrase, 0] = _forward_score(table, source, target, links)
+        scores[biphrase, 1] = _reverse_score(table, source, target, links)
+    return scores

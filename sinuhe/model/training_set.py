@@ -1,0 +1,47 @@
+"""The training pairs as the model sees them: source words, and the occurrences observed in them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sinuhe.corpus.sentences import Sentences
+from sinuhe.model.lattice import DENSE_FEATURES
+from sinuhe.storage.directory import ModelDirectory
+
+EXAMPLE_DTYPES = (np.int32, np.int64, np.int32, np.int64)
+
+_HELD_OUT_SHARE = 0.02
+_MOST_HELD_OUT = 2000
+_FEWEST_HELD_OUT = 10
+
+
+class Examples(NamedTuple):
+    tokens: np.ndarray
+    offsets: np.ndarray
+    observed: np.ndarray  # span << RANK_BITS | rank
+    observed_offsets: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
+
+class TrainingSet:
+    """Held-out pairs give no gradient. They are in the table's counts, which leave each pair out."""
+
+    def __init__(self, directory: ModelDirectory) -> None:
+        self._source = directory.load_arrays("prepare/train.source", Sentences)
+        self._observed = directory.load_arrays("extract/observed", Sentences)
+        self.counts = directory.load_array("extract/weight-counts")
+        rows = np.random.default_rng(directory.settings.seed).permutation(self._source.size)
+        held_out = min(int(len(rows) * _HELD_OUT_SHARE), _MOST_HELD_OUT)
+        held_out = held_out if held_out >= _FEWEST_HELD_OUT else 0
+        self.held_out_rows, self.train_rows = np.sort(rows[:held_out]), np.sort(rows[held_out:])
+
+    def examples(self, rows: np.ndarray) -> Examples:
+        return Examples(*self._source.take(rows), *self._observed.take(rows))
+
+
+def weight_counts(biphrase_counts: np.ndarray, context_counts: np.ndarray) -> np.ndarray:
+    """What the scaled prior goes by. The dense features get the widest prior."""
+    return np.concatenate((np.ones(DENSE_FEATURES), biphrase_counts, context_counts), dtype=np.float32)
