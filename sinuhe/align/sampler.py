@@ -29,11 +29,13 @@ class Direction(NamedTuple):
 def schedule_for(tokens: int) -> Schedule:
     """The more tokens the two languages have, the fewer sweeps they need and can afford.
 
-    The samplers stay three: for the same time, more of them gave fewer errors than more sweeps.
+    For the same time, more samplers make fewer errors than more sweeps, so there are at least three.
     """
-    sweeps = min(max(round(2500 / tokens ** (1 / 3)), 4), 100)
+    samplers, sweeps = 3, min(max(round(2500 / tokens ** (1 / 3)), 4), 100)
+    if sweeps >= 50:
+        samplers, sweeps = 6, sweeps // 2
     early_sweeps = max(2, sweeps // 4)
-    return Schedule(3, early_sweeps, early_sweeps, sweeps)
+    return Schedule(samplers, early_sweeps, early_sweeps, sweeps)
 
 
 def sample_links(direction: Direction) -> np.ndarray:
