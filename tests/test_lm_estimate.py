@@ -34,14 +34,14 @@ def test_equals_naive_kneser_ney(text, order):
 
 def test_every_kind_of_state_sums_to_one(lm):
     outcomes = [word for word in range(WORDS) if knows(lm, word)] + [-1]
-    for state in [EMPTY_STATE, start_state(lm), *range(1, len(lm.states), 41)]:
+    for state in [EMPTY_STATE, start_state(lm), *range(1, len(lm.states) - 1, 41)]:
         total = sum(math.exp(advance(lm, state, word)[0]) for word in outcomes)
         assert total + math.exp(finish(lm, state)) == pytest.approx(1, abs=1e-5)
 
 
 def test_states_are_exactly_the_contexts_that_can_be_extended(lm):
     naive = NaiveKneserNey(TEXT, 4)
-    assert len(lm.states) == len(naive.following)
+    assert len(lm.states) - 1 == len(naive.following)
     lengths = np.bincount([len(ngram) for ngram in naive.counts])[1:]
     assert count_ngrams(lm) == [lengths[0] + len(["<s>", "<unk>"]), *lengths[1:]]
 
@@ -80,7 +80,8 @@ def test_fallback_is_announced_only_when_it_happens(caplog):
         ("unigrams", "word", 0, -1),
         ("arcs", "next_state", 0, -1),
         ("arcs", "logprob", 0, np.nan),
-        ("arcs", "state", slice(None), 1),
+        ("states", "first_slot", 5, 10**6),
+        ("states", "first_slot", -1, 10**6),
         ("states", "shorter", 5, 5),
         ("states", "shorter", 5, -1),
         ("states", "backoff", 5, np.inf),

@@ -74,9 +74,8 @@ def main() -> None:
     print(f"{len(train.tokens):,} tokens estimated in {cpu_seconds() - began:.1f} CPU s")
     print(f"Peak memory of this process: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:,} MiB")
     print(f"N-grams: {count_ngrams(lm)}, in {sum(table.nbytes for table in lm) >> 20:,} MiB")
-    print(
-        f"Perplexity with unknown words: {math.exp(-score(lm, dev, no_rivals) / (len(dev.tokens) + dev.size)):.2f}"
-    )
+    perplexity = math.exp(-score(lm, dev, no_rivals) / (len(dev.tokens) + dev.size))
+    print(f"Perplexity with unknown words: {perplexity:.2f}")
 
     rivals = np.random.default_rng(1).choice(train.tokens, (len(dev.tokens), RIVALS))
     began = time.process_time()

@@ -12,7 +12,7 @@ from sinuhe.corpus.sentences import Vocabulary
 from sinuhe.errors import InputError
 from sinuhe.escaping import escape
 from sinuhe.lm.arpa_parser import LOG10_OF_ZERO, MARKER_NAMES, ArpaParser, Section
-from sinuhe.lm.automaton import Level, arcs_by_order, build_automaton
+from sinuhe.lm.automaton import Level, build_automaton, walk_orders
 from sinuhe.lm.query import END, MARKERS, START, UNK, LanguageModel
 from sinuhe.progress import log
 
@@ -65,7 +65,7 @@ def _link(sections: list[Section], unigrams: int) -> list[Level]:
     ngrams, first_rows, _ = _distinct([listed.words], unigrams)
     while True:
         numbers = np.concatenate([listed.numbers, np.array([[np.nan, 0]], np.float32)])
-        logprob, backoff = numbers[np.minimum(first_rows, len(listed.words))].T
+        logprob, backoff = numbers[np.minimum(first_rows, len(listed.words))].T.copy()
         if not sections:
             root = np.zeros(unigrams, np.int32)
             return [Level(root, root, logprob, backoff), *reversed(levels)]
@@ -90,7 +90,7 @@ def _distinct(tables: list[np.ndarray], unigrams: int) -> tuple[np.ndarray, np.n
 def write_arpa(lm: LanguageModel, vocabulary: Vocabulary, path: Path | str) -> None:
     spellings = [escape(word) for word in vocabulary.words[: len(lm.unigrams) - MARKERS]]
     spellings += [MARKER_NAMES[offset] for offset in range(MARKERS)]
-    counts = [(int(chosen.sum()), len(own)) for _, chosen, own in arcs_by_order(lm)]
+    counts = [(int(order.used.sum()), len(order.states)) for order in walk_orders(lm)]
     if counts[-1][1]:
         counts.append((0, 0))  # backoff weights on the highest order would be ignored
     sections = _sections(lm, np.array(spellings, object))
@@ -105,14 +105,16 @@ def write_arpa(lm: LanguageModel, vocabulary: Vocabulary, path: Path | str) -> N
 
 def _sections(lm: LanguageModel, spellings: np.ndarray) -> Iterator[Iterator[str]]:
     """The lines of each order. A state's words are those of the arc that first leads to it."""
-    histories, first_state = np.zeros((1, 0), np.int32), 0
-    for table, chosen, own in arcs_by_order(lm):
-        arcs = table[chosen]
-        arcs = arcs[np.lexsort((arcs["word"], arcs["state"]))]
-        ngrams = np.column_stack([histories[arcs["state"] - first_state], arcs["word"]])
-        is_state = arcs["next_state"] >= own.start
-        histories, first_state = np.empty((len(own), ngrams.shape[1]), np.int32), own.start
-        histories[arcs["next_state"][is_state] - first_state] = ngrams[is_state]
+    histories = np.zeros((1, 0), np.int32)
+    for order in walk_orders(lm):
+        arcs = order.slots[order.used]
+        contexts = np.repeat(np.arange(len(histories)), np.diff(order.bounds))[order.used]
+        by_word = np.lexsort((arcs["word"], contexts))
+        arcs = arcs[by_word]
+        ngrams = np.column_stack([histories[contexts[by_word]], arcs["word"]])
+        is_state = arcs["next_state"] >= order.states.start
+        histories = np.empty((len(order.states), ngrams.shape[1]), np.int32)
+        histories[arcs["next_state"][is_state] - order.states.start] = ngrams[is_state]
         logprobs = np.minimum(arcs["logprob"], 0) / math.log(10)  # readers refuse a probability over 1
         logprobs[arcs["word"] == len(spellings) - MARKERS + START] = LOG10_OF_ZERO
         backoffs = np.where(is_state, lm.states["backoff"][arcs["next_state"]] / math.log(10), 0)

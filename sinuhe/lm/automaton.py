@@ -1,6 +1,7 @@
 """From n-grams listed order by order to the states and arcs that are queried, and back."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,7 @@ from sinuhe.lm.query import (
     follower_bit,
 )
 
-_LOAD = 0.7  # the share of slots in use
-_BLOCK = 1 << 20  # arcs gathered at a time
+_SCANNED_ARCS = 4  # a state with more arcs than this gets two slots for each
 
 
 class Level(NamedTuple):
@@ -33,36 +33,39 @@ class Level(NamedTuple):
 
 def build_automaton(levels: list[Level], known: np.ndarray) -> LanguageModel:
     """`known` marks the unigrams that the model has. `levels` is emptied, to free memory on the way."""
-    is_state = _mark_states(levels)
-    arcs = np.zeros(int(sum(len(level.logprob) for level in levels[1:]) / _LOAD) + 1, ARC)
-    arcs["state"] = FREE
-    states = np.zeros(1 + sum(np.count_nonzero(marks) for marks in is_state), STATE)
+    slots = [_count_slots(level, above) for level, above in pairwise(levels)]
+    slots.append(np.zeros(len(levels[-1].logprob), np.uint32))
+    # An n-gram is worth remembering if it can be extended or has a backoff weight to charge.
+    is_state = [(count > 0) | (level.backoff != 0) for count, level in zip(slots, levels, strict=True)]
+    lm = _allocate([count[marks] for count, marks in zip(slots, is_state, strict=True)], len(known))
+    del slots
 
     level = levels.pop(0)
     words = np.arange(len(known), dtype=np.int32)
-    reached, free_id = _add_states(states, 1, level, is_state[0], np.array([EMPTY_STATE], np.int32))
-    unigrams = _pack_arcs(level.context, words, level.logprob, reached)
-    unigrams[~known] = unigrams[UNK - MARKERS]
+    reached, free_id = _add_states(lm.states, 1, level, is_state[0], np.array([EMPTY_STATE], np.int32))
+    lm.unigrams["word"], lm.unigrams["logprob"], lm.unigrams["next_state"] = words, level.logprob, reached
+    lm.unigrams[~known] = lm.unigrams[UNK - MARKERS]
 
     for marks in is_state[1:]:
         level, below = levels.pop(0), reached
         words = words[level.suffix]
-        reached, free_id = _add_states(states, free_id, level, marks, below)
-        for first in range(0, len(words), _BLOCK):
-            block = slice(first, first + _BLOCK)
-            packed = _pack_arcs(
-                below[level.context[block]], words[block], level.logprob[block], reached[block]
-            )
-            _insert(packed, arcs, states)
-    return LanguageModel(unigrams, arcs, states)
+        reached, free_id = _add_states(lm.states, free_id, level, marks, below)
+        _add_arcs(lm, below[level.context], words, level.logprob, reached)
+    return lm
 
 
-def _mark_states(levels: list[Level]) -> list[np.ndarray]:
-    """An n-gram is worth remembering if it can be extended or has a backoff weight to charge."""
-    is_state = [level.backoff != 0 for level in levels]
-    for marks, above in zip(is_state, levels[1:], strict=False):
-        marks[above.context] = True
-    return is_state
+def _count_slots(level: Level, above: Level) -> np.ndarray:
+    arcs = np.bincount(above.context, minlength=len(level.logprob)).astype(np.uint32)
+    return np.where(arcs > _SCANNED_ARCS, 2 * arcs, arcs)
+
+
+def _allocate(slots_of_states: list[np.ndarray], unigrams: int) -> LanguageModel:
+    """The empty state, whose arcs are the unigrams, has no slots."""
+    slot_ends = np.concatenate([np.zeros(2, np.uint32), *slots_of_states]).cumsum(dtype=np.uint32)
+    states, arcs = np.zeros(len(slot_ends), STATE), np.zeros(int(slot_ends[-1]) + 1, ARC)
+    states["first_slot"] = slot_ends
+    arcs["word"] = FREE
+    return LanguageModel(np.zeros(unigrams, ARC), arcs, states)
 
 
 def _add_states(
@@ -77,31 +80,36 @@ def _add_states(
     return reached, stop
 
 
-def _pack_arcs(*columns: np.ndarray) -> np.ndarray:
-    arcs = np.empty(len(columns[0]), ARC)
-    for field, column in zip(ARC.names or (), columns, strict=True):
-        arcs[field] = column
-    return arcs
-
-
 @lean
-def _insert(new_arcs: np.ndarray, arcs: np.ndarray, states: np.ndarray) -> None:
-    for index in range(len(new_arcs)):
-        arc = new_arcs[index]
-        arcs[find_slot(arcs, arc["state"], arc["word"])] = arc
-        states[arc["state"]]["followers"] |= follower_bit(arc["word"])
+def _add_arcs(
+    lm: LanguageModel, states: np.ndarray, words: np.ndarray, logprobs: np.ndarray, next_states: np.ndarray
+) -> None:
+    for index in range(len(words)):
+        arc = lm.arcs[find_slot(lm, states[index], words[index])]
+        arc["word"], arc["logprob"], arc["next_state"] = words[index], logprobs[index], next_states[index]
+        lm.states[states[index]]["followers"] |= follower_bit(words[index])
 
 
-def arcs_by_order(lm: LanguageModel) -> Iterator[tuple[np.ndarray, np.ndarray, range]]:
-    """For each order: the array that holds its arcs, a mask of them, and the states of that length."""
-    table, chosen = lm.unigrams, lm.unigrams["word"] == np.arange(len(lm.unigrams))
-    own = range(EMPTY_STATE, EMPTY_STATE + 1)
-    while chosen.any():
-        own = range(own.stop, int(table["next_state"].max(where=chosen, initial=own.stop - 1)) + 1)
-        yield table, chosen, own
-        table, chosen = lm.arcs, (lm.arcs["state"] >= own.start) & (lm.arcs["state"] < own.stop)
+class Order(NamedTuple):
+    """Where the n-grams of one length are."""
+
+    slots: np.ndarray  # ARC
+    used: np.ndarray  # bool, for each slot
+    bounds: np.ndarray  # of each context's slots, by the context's rank among the states of its length
+    states: range  # those of this length
+
+
+def walk_orders(lm: LanguageModel) -> Iterator[Order]:
+    slots, used = lm.unigrams, lm.unigrams["word"] == np.arange(len(lm.unigrams))
+    bounds, states = np.array([0, len(slots)]), range(EMPTY_STATE, EMPTY_STATE + 1)
+    while len(slots):
+        states = range(states.stop, int(slots["next_state"].max(initial=states.stop - 1)) + 1)
+        yield Order(slots, used, bounds, states)
+        bounds = lm.states["first_slot"][states.start : states.stop + 1]
+        slots = lm.arcs[bounds[0] : bounds[-1]]
+        used = slots["word"] != FREE
 
 
 def count_ngrams(lm: LanguageModel) -> list[int]:
     """The number of n-grams of each order, as an ARPA file's header gives them."""
-    return [int(np.count_nonzero(chosen)) for _, chosen, _ in arcs_by_order(lm)]
+    return [int(np.count_nonzero(order.used)) for order in walk_orders(lm)]

@@ -12,7 +12,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sinuhe.corpus.sentences import Sentences
+from sinuhe.compiled import lean
+from sinuhe.corpus.sentences import Sentences, offsets_of
 from sinuhe.lm.automaton import Level, build_automaton
 from sinuhe.lm.counting import Counts, count_adjusted
 from sinuhe.lm.query import MARKERS, LanguageModel
@@ -79,6 +80,20 @@ def _interpolate(counts: list[Counts], discounts: list[np.ndarray], uniform: flo
 
 def _find_contexts(ngrams: Counts, below: Counts, contexts_below: np.ndarray) -> np.ndarray:
     """An n-gram's context is its first word followed by the context of its suffix."""
-    keys = below.suffix.astype(np.int64) << 32 | below.first_word
-    wanted = contexts_below[ngrams.suffix].astype(np.int64) << 32 | ngrams.first_word
-    return np.searchsorted(keys, wanted).astype(np.int32)
+    contexts = contexts_below[ngrams.suffix]
+    _extend_left(contexts, ngrams.first_word, offsets_of(np.bincount(below.suffix)), below.first_word)
+    return contexts
+
+
+@lean
+def _extend_left(
+    ngrams: np.ndarray, words: np.ndarray, extensions: np.ndarray, first_words: np.ndarray
+) -> None:
+    """Replace each n-gram by the longer one that starts with its word. `extensions` has the offsets
+    of each n-gram's range in `first_words`, which is sorted within a range."""
+    for index in range(len(ngrams)):
+        low, high = extensions[ngrams[index]], extensions[ngrams[index] + 1]
+        while high - low > 1:
+            middle = (low + high) >> 1
+            low, high = (middle, high) if first_words[middle] <= words[index] else (low, middle)
+        ngrams[index] = low

@@ -2,6 +2,9 @@
 
 A state stands for the longest suffix of the history that can still change a score, so histories
 with one state score alike from there on. State ids rise with the length of that suffix.
+
+A decoder asks one state about many words. So each state's arcs lie together, as a small hash table
+of their own, and stay in the processor's cache from one query to the next.
 """
 
 from collections.abc import Callable
@@ -12,22 +15,23 @@ import numpy as np
 from sinuhe.compiled import inline
 
 EMPTY_STATE = 0
-FREE = -1  # the `state` of an unused slot
+FREE = -1  # the `word` of an unused slot
 
 # The internal ids that follow the vocabulary's, as offsets from its size.
 START, END, UNK = range(3)
 MARKERS = 3
 
-ARC = np.dtype([("state", "i4"), ("word", "i4"), ("logprob", "f4"), ("next_state", "i4")])
-# `followers` has bit (word % 32) set for each arc of the state. A decoder asks one state about many
-# words, so the state stays in the cache and spares most of the probes that would find nothing.
-STATE = np.dtype([("backoff", "f4"), ("shorter", "i4"), ("followers", "u4")])
+_GOLDEN_RATIO = 0x9E3779B1  # in 32 bits, for Fibonacci hashing
+
+ARC = np.dtype([("word", "i4"), ("logprob", "f4"), ("next_state", "i4")])
+# `followers` has bit (word % 32) set for each arc, which spares most probes that would find nothing.
+STATE = np.dtype([("backoff", "f4"), ("shorter", "i4"), ("followers", "u4"), ("first_slot", "u4")])
 
 
 class LanguageModel(NamedTuple):
     unigrams: np.ndarray  # ARC[vocabulary + MARKERS]; a word that the model lacks has a copy of UNK's
-    arcs: np.ndarray  # ARC[slots], the longer n-grams, linearly probed by (state, word)
-    states: np.ndarray  # STATE[states]
+    arcs: np.ndarray  # ARC[slots + 1]; a state's slots end where the next state's begin
+    states: np.ndarray  # STATE[states + 1]; the last only ends the slots of the one before
 
 
 # Numba's int() keeps an int32 narrow; states are widened so that callers see one type.
@@ -40,16 +44,17 @@ def follower_bit(word: int) -> np.uint32:
 
 
 @inline
-def find_slot(arcs: np.ndarray, state: int, word: int) -> int:
-    """The slot of this arc, or else the free slot where it would go."""
-    mixed = np.uint64(state) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(word)
-    mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
-    slot = np.int64(((mixed >> np.uint64(32)) * np.uint64(len(arcs))) >> np.uint64(32))
-    while arcs[slot]["state"] != FREE and (arcs[slot]["state"] != state or arcs[slot]["word"] != word):
-        slot += 1
-        if slot == len(arcs):
-            slot = np.int64(0)
-    return int(slot)
+def find_slot(lm: LanguageModel, state: int, word: int) -> np.uint32:
+    """The slot of this arc; or else the free slot where it would go, or any slot if none is free."""
+    first = _as_int(lm.states[np.uint32(state)]["first_slot"])
+    stop = _as_int(lm.states[np.uint32(state + 1)]["first_slot"])
+    slot = first + ((word * _GOLDEN_RATIO & 0xFFFFFFFF) * (stop - first) >> 32)
+    for _ in range(stop - first):
+        found = lm.arcs[np.uint32(slot)]["word"]
+        if (found == word) | (found == FREE):
+            break
+        slot = slot + 1 if slot + 1 < stop else first
+    return np.uint32(slot)
 
 
 @inline
@@ -65,8 +70,8 @@ def _follow(lm: LanguageModel, state: int, internal_id: int) -> tuple[float, int
     while state != EMPTY_STATE:
         context = lm.states[np.uint32(state)]
         if context["followers"] & follower_bit(word):
-            arc = lm.arcs[find_slot(lm.arcs, state, word)]
-            if arc["state"] != FREE:
+            arc = lm.arcs[find_slot(lm, state, word)]
+            if arc["word"] == word:
                 return backoff + arc["logprob"], _as_int(arc["next_state"])
         backoff += context["backoff"]
         state = context["shorter"]
@@ -98,21 +103,23 @@ def knows(lm: LanguageModel, word: int) -> bool:
 
 def check_language_model(lm: LanguageModel) -> bool:
     """Whether every query stays inside these arrays, ends, and gives a finite score."""
-    for array, dtype, least in zip(lm, (ARC, ARC, STATE), (MARKERS, 1, 1), strict=True):
-        if array.dtype != dtype or array.ndim != 1 or not least <= len(array) < 2**32:
+    for array, dtype, least in zip(lm, (ARC, ARC, STATE), (MARKERS, 1, 2), strict=True):
+        if array.dtype != dtype or array.ndim != 1 or not least <= len(array) < 2**31:
             return False
-    shorter = lm.states["shorter"][1:]
+    shorter, first_slot = lm.states["shorter"][1:], lm.states["first_slot"]
     return bool(
-        all(_arcs_are_sound(arcs, lm) for arcs in (lm.unigrams, lm.arcs))
-        and lm.arcs["state"].min() == FREE
+        _arcs_are_sound(lm.unigrams, 0, lm)
+        and _arcs_are_sound(lm.arcs, FREE, lm)
+        and (first_slot[:-1] <= first_slot[1:]).all()
+        and first_slot[-1] < len(lm.arcs)
         and np.isfinite(lm.states["backoff"]).all()
         and ((shorter >= 0) & (shorter <= np.arange(len(shorter)))).all()
     )
 
 
-def _arcs_are_sound(arcs: np.ndarray, lm: LanguageModel) -> bool:
+def _arcs_are_sound(arcs: np.ndarray, lowest_word: int, lm: LanguageModel) -> bool:
     return bool(
-        0 <= arcs["word"].min() <= arcs["word"].max() < len(lm.unigrams)
-        and 0 <= arcs["next_state"].min() <= arcs["next_state"].max() < len(lm.states)
+        lowest_word <= arcs["word"].min() <= arcs["word"].max() < len(lm.unigrams)
+        and 0 <= arcs["next_state"].min() <= arcs["next_state"].max() < len(lm.states) - 1
         and np.isfinite(arcs["logprob"]).all()
     )
