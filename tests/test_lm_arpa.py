@@ -130,7 +130,7 @@ def test_pruned_files_score_by_the_backoff_rule_and_survive_rewriting(tmp_path, 
         (gzip.compress(SMALL.encode()), {"name": "lm.arpa.gz"}),
         (SMALL.encode("cp1252"), {"encoding": "cp1252"}),
         (f"A comment\n\n{SMALL}".replace("\t", "  ").replace("ngram 1=", "ngram  1=   ").encode(), {}),
-        (SMALL.replace("é", "e\u0301").replace("&apos;", "'").replace("<unk>", "<UNK>").encode(), {}),
+        (SMALL.replace("é", "e\u0301", 2).replace("&apos;", "'").replace("<unk>", "<UNK>").encode(), {}),
         (SMALL.replace("-99", "-inf").encode(), {}),
     ],
 )

@@ -93,14 +93,13 @@ class ArpaParser:
         return logprob, backoff
 
     def _add_unigram(self, text: str) -> int:
-        word = unicodedata.normalize("NFC", unescape(text))
-        self._ids[text] = self._markers.get(text, self._vocabulary.ids.get(word, UNKNOWN))
+        self._ids[text] = self._markers.get(text, self._vocabulary.ids.get(unescape(text), UNKNOWN))
         return self._ids[text]
 
     def _advance(self) -> str:
         """Move to the next line that is not blank."""
         for number, line in self._lines:
-            self._number, self._line = number, line.strip(" \t\r")
+            self._number, self._line = number, unicodedata.normalize("NFC", line.strip(" \t\r"))
             if self._line:
                 return self._line
         raise self._error("the file is truncated: it ends before \\end\\")
