@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sinuhe.pipeline.translator import TRANSLATION_FILES, Options, Translator
 
 from sinuhe.errors import InputError, SinuheError
+from sinuhe.pipeline.translation import Options
+from sinuhe.pipeline.translator import TRANSLATION_FILES, Translator
 from sinuhe.progress import log
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.messages import MAX_HEADER_BYTES, Message, Refusal, as_array, check_size

@@ -25,7 +25,6 @@ from sinuhe.wire.connection import Connection, Unreachable
 from sinuhe.wire.messages import Message, malformed
 from sinuhe_server.shard import BLOCK_WEIGHTS, Shard, restarted
 
-FOLDER = "checkpoint"
 _PROGRESS = "progress.json"
 _REMEDY = "Delete that folder to train the weights from the start."
 

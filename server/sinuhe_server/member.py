@@ -10,11 +10,11 @@ import numpy as np
 
 from sinuhe.progress import log
 from sinuhe.settings import Settings
+from sinuhe.storage.directory import CHECKPOINTS
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.endpoints import own_host_towards
 from sinuhe.wire.listener import Listener, Request
 from sinuhe.wire.messages import Message, Refusal, malformed
-from sinuhe_server.checkpoint import FOLDER
 from sinuhe_server.options import ServerOptions
 from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard, restarted
 
@@ -25,7 +25,7 @@ class Member:
     def __init__(
         self, root: Path, index: int, first: Connection, listener: Listener, options: ServerOptions
     ) -> None:
-        self.folder, self.index, self.first = root / FOLDER, index, first
+        self.folder, self.index, self.first = root / CHECKPOINTS, index, first
         self.listener, self.options = listener, options
         self.shard: Shard | None = None
         self._failure: Exception | None = None

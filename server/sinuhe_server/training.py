@@ -15,10 +15,10 @@ from sinuhe.errors import InputError
 from sinuhe.model.training_set import TrainingSet
 from sinuhe.pipeline.metrics import record_metrics
 from sinuhe.progress import log
-from sinuhe.storage.directory import ModelDirectory
+from sinuhe.storage.directory import CHECKPOINTS, ModelDirectory
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.messages import Message, Refusal, malformed
-from sinuhe_server.checkpoint import FOLDER, Progress, Saving, best_path, load_progress
+from sinuhe_server.checkpoint import Progress, Saving, best_path, load_progress
 from sinuhe_server.epoch import Epoch, count_batches
 from sinuhe_server.members import Members
 from sinuhe_server.options import ServerOptions
@@ -32,7 +32,7 @@ _SHARD_PATIENCE = 2.0
 class Training:
     def __init__(self, directory: ModelDirectory, options: ServerOptions, roster: Roster) -> None:
         self.directory, self.options, self.roster = directory, options, roster
-        self.folder = directory.root / FOLDER
+        self.folder = directory.root / CHECKPOINTS
         self.corpus = TrainingSet(directory)
         self.batches = count_batches(self.corpus.train_rows, directory.settings)
         if not self.batches:

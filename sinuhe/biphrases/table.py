@@ -81,3 +81,8 @@ def part_target_offset(part: int) -> int:
 @inline
 def part_rank(part: int) -> int:
     return np.int64(part) >> 14  # type: ignore[return-value]
+
+
+@inline
+def spoken_tokens(table: Table, biphrase: int) -> int:
+    return int(table.statistics[biphrase, SPOKEN_TOKENS])

@@ -168,7 +168,7 @@ def induce_lexicon(
         listed = None if words is None else _read_words(words, encoding)
         source, target = _read_mapped(source_file, target_file, max_words, encoding)
         wanted = source.words if listed is None else listed
-        present = source.matrix.any(axis=1)
+        present = np.asarray(source.matrix.any(axis=1))
         queries = [source.rows[word] for word in wanted if word in source.rows and present[source.rows[word]]]
         if not queries:
             raise InputError(

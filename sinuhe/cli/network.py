@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from sinuhe.cli.options import AsJson
+
 Server = Annotated[str, Option("--server", metavar="ENDPOINT", help="The address of a sinuhe-server.")]
 Keys = Annotated[Path | None, Option("--keys", metavar="DIR", help="Keys from `sinuhe keygen`.")]
 Insecure = Annotated[bool, Option("--insecure", help="Allow an address off loopback without keys.")]
@@ -23,7 +25,7 @@ def status(
     server: Server,
     keys: Keys = None,
     insecure: Insecure = False,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show a server's clients, throughput, staleness, held-out likelihood and time left."""
     from sinuhe.wire.connection import Connection

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
+from sinuhe.cli.options import AsJson
+
 
 def score(
     reference: Annotated[list[Path], Option(help="A reference translation. Repeat it for several.")],
@@ -15,7 +17,7 @@ def score(
     baseline: Annotated[Path | None, Option(help="Another translation, to test the difference from.")] = None,
     language: Annotated[str | None, Option("--to", help="The language; it matters for zh and ja.")] = None,
     encoding: Annotated[str, Option(help="The encoding of the files.")] = "utf-8",
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Score a translation, in plain text or WMT SGML, with sacreBLEU's BLEU and chrF."""
     from sinuhe.scoring import score_files

@@ -21,7 +21,8 @@ class AlignedWords(NamedTuple):
 
 def aligned_words(source: Sentences, target: Sentences, links: Links) -> AlignedWords:
     """The best translation has the most links, and among equals the fewest to other words."""
-    keys, counts = np.zeros(0, np.int64), np.zeros(0)
+    keys: np.ndarray = np.zeros(0, np.int64)
+    counts: np.ndarray = np.zeros(0)
     for first in range(0, links.size, _PAIRS_AT_ONCE):
         linked = _linked(*(side.between(first, first + _PAIRS_AT_ONCE) for side in (source, target, links)))
         keys, places = np.unique(np.concatenate([keys, linked]), return_inverse=True)

@@ -37,7 +37,7 @@ class _Cosines(NamedTuple):
 
 
 def sides_of(source: Language, target: Language, aligned: AlignedWords) -> tuple[Side, Side]:
-    """The neutral score is the mean one of the aligned words, which favours neither having a vector nor not."""
+    """The neutral score is the mean over aligned words, so lacking a vector is neither good nor bad."""
     source_hubness, target_hubness = _hubness(source, target), _hubness(target, source)
     known = (source.rows[aligned.sources] >= 0) & (target.rows[aligned.targets] >= 0)
     sources, targets = aligned.sources[known], aligned.targets[known]
@@ -69,11 +69,11 @@ def _hubness(language: Language, other: Language) -> np.ndarray:
 
 
 def score_biphrases(phrases: Phrases, source: Side, target: Side) -> np.ndarray:
-    """float16[biphrases, 2]: the target given the source, and the source given the target."""
+    """float32[biphrases, 2]: the target given the source, and the source given the target."""
     scores = np.zeros((len(phrases.source_offsets) - 1, 2), np.float32)
     cache = _Cosines(np.full(1 << _CACHE_BITS, -1, np.int64), np.zeros(1 << _CACHE_BITS, np.float32))
     _score_biphrases(phrases, source, target, cache, np.empty(8, np.float64), scores)
-    return scores.astype(np.float16)
+    return scores
 
 
 @inline

@@ -57,7 +57,7 @@ def read_vectors(path: Path | str, max_words: int = MAX_WORDS, encoding: str = "
 
 
 def write_vectors(*outputs: tuple[Path, Vectors]) -> None:
-    """Write each (path, vectors) as word2vec text, or binary if the name has .bin. All are written, or none."""
+    """Write each (path, vectors) as word2vec text, or binary if named .bin. All are written, or none."""
     if not outputs:
         return
     path, vectors = outputs[0]

@@ -51,7 +51,7 @@ class Language:
 
     @cached_property
     def usual_ids(self) -> dict[str, int]:
-        """From a word in lower case to its most frequent form in the corpus, the most frequent words first."""
+        """From a word in lower case to its usual form in the corpus, the most frequent words first."""
         order = np.argsort(-self.counts, kind="stable").tolist()
         return {word: order[row] for word, row in _first_rows([self.words[at] for at in order]).items()}
 
@@ -63,7 +63,7 @@ class Language:
             if word.isalpha():
                 scripts[_script(word)] += count
         least = _LEAST_SCRIPT_SHARE * scripts.total()
-        present = self.vectors.matrix.any(axis=1)
+        present = np.asarray(self.vectors.matrix.any(axis=1))
         return {
             word: row
             for word, row in _first_rows(self.vectors.words).items()

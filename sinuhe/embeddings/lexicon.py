@@ -13,7 +13,6 @@ from sinuhe.storage.directory import ModelDirectory, StageWriter
 
 NO_CANDIDATE = -1
 _CAPITALISED_NOUNS = ("de", "lb", "gsw", "nds")
-_LEAST_SCORE = 0.22  # below it, about one candidate in ten is right
 _RELATIVE_COST = 0.2  # for a relative that is sure to translate differently
 
 
@@ -31,6 +30,7 @@ class Lexicon:
     ranked: Candidates
     morphology: Morphology
     source_language: str
+    least_score: float
 
     @classmethod
     def load(cls, directory: ModelDirectory) -> "Lexicon":
@@ -41,11 +41,17 @@ class Lexicon:
             directory.load_arrays("embed/candidates", Candidates),
             Morphology(**content["morphology"]),
             directory.settings.source_language,
+            content["least_score"],
         )
 
     def save(self, stage: StageWriter) -> None:
-        words = {"source_words": list(self.source_rows), "target_words": self.target_words}
-        stage.save_json("lexicon", {**words, "morphology": self.morphology._asdict()})
+        content = {
+            "source_words": list(self.source_rows),
+            "target_words": self.target_words,
+            "morphology": self.morphology._asdict(),
+            "least_score": self.least_score,
+        }
+        stage.save_json("lexicon", content)
         stage.save_arrays("candidates", self.ranked)
 
     def candidates(self, words: Sequence[str], count: int) -> list[list[tuple[str, float]]]:
@@ -67,7 +73,7 @@ class Lexicon:
         return [
             (self.target_words[target], score - cost)
             for target, score in ranked
-            if target != NO_CANDIDATE and score - cost >= _LEAST_SCORE
+            if target != NO_CANDIDATE and score - cost >= self.least_score
         ]
 
     def _is_common_word(self, word: str) -> bool:

@@ -23,6 +23,10 @@ _LOG_COUNT_BONUS = 0.015
 _MOST_COUNTED = 50  # or function words would win
 _LINK_BONUS = 0.8
 
+# Below these, a candidate is seldom right, and copying at least keeps the word.
+_LEAST_SCORE = 0.22
+_LEAST_TRAINED_SCORE = 0.45
+
 _TWIN_MARGIN = 0.1
 _NAME_VOTES = 3
 _SURE_SCORE = 0.35
@@ -37,11 +41,15 @@ class _Targets(NamedTuple):
     penalties: np.ndarray  # CSLS's hubness, less the bonuses for being in the corpus
 
 
-def build_lexicon(source: Language, target: Language, aligned: AlignedWords, source_language: str) -> Lexicon:
+def build_lexicon(
+    source: Language, target: Language, aligned: AlignedWords, source_language: str, *, trained: bool
+) -> Lexicon:
+    """`trained` says that the vectors come from the model's own text, which makes them less trustworthy."""
+    least_score = _LEAST_TRAINED_SCORE if trained else _LEAST_SCORE
     words = {word: number for number, word in enumerate(source.translatable)}
     if not words or not target.translatable:
         nothing = Candidates(np.zeros((0, KEPT), np.int32), np.zeros((0, KEPT), np.float16))
-        return Lexicon({}, [], nothing, Morphology({}, 0), source_language)
+        return Lexicon({}, [], nothing, Morphology({}, 0), source_language, least_score)
     rows = np.fromiter(source.translatable.values(), np.int64)
     targets = _targets(target, source.vectors.matrix[rows[:_PIVOTS]])
     blocks = [
@@ -54,7 +62,7 @@ def build_lexicon(source: Language, target: Language, aligned: AlignedWords, sou
     names = _names(source, target, targets, matches)
     for word, (translation, share) in _linked_translations(source, target, aligned).items():
         if word in words:
-            names[words[word]] = translation == word
+            names[words[word]] = translation == word or _alike_in_count(word, source, target)
             if translation in targets.numbers:
                 vector = source.vectors.matrix[source.translatable[word]]
                 _promote(matches, words[word], targets, targets.numbers[translation], vector, share)
@@ -64,7 +72,7 @@ def build_lexicon(source: Language, target: Language, aligned: AlignedWords, sou
     morphology = learn_morphology({word: [lowered[at] for at in row] for word, row, name in best if not name})
     matches.rows[names] = NO_CANDIDATE
     ranked = Candidates(matches.rows, matches.scores.astype(np.float16))
-    return Lexicon(words, forms, ranked, morphology, source_language)
+    return Lexicon(words, forms, ranked, morphology, source_language, least_score)
 
 
 def _targets(target: Language, pivots: np.ndarray) -> _Targets:
@@ -99,10 +107,18 @@ def _names(source: Language, target: Language, targets: _Targets, matches: Match
     return names | (among_names & (matches.scores[:, 0] < _SURE_SCORE))
 
 
+def _alike_in_count(word: str, source: Language, target: Language) -> bool:
+    """A name is about as frequent on both sides of the corpus, even where the aligner mislinked it."""
+    if word not in target.usual_ids:
+        return False
+    fewer, more = sorted(side.counts[side.usual_ids[word]] for side in (source, target))
+    return more <= 2 * fewer
+
+
 def _linked_translations(
     source: Language, target: Language, aligned: AlignedWords
 ) -> dict[str, tuple[str, float]]:
-    """In lower case, with the share of the word's links. Of a word's forms, the most linked one comes last."""
+    """In lower case, with the share of the word's links. Of a word's forms, the most linked one wins."""
     order = np.argsort(aligned.counts, kind="stable")
     entries = zip(
         *(column[order].tolist() for column in (aligned.sources, aligned.targets, aligned.shares)),

@@ -77,7 +77,7 @@ class Mapping(NamedTuple):
 
 
 def normalize(matrix: np.ndarray, steps: tuple[Normalization, ...]) -> np.ndarray:
-    """Step 0, in place, since the matrix may be most of the memory. A zero row is no vector, and stays zero."""
+    """Step 0, in place, since the matrix may be most of the memory. A zero row stays zero."""
     present = matrix.any(axis=1)
     for step in steps:
         if step == "unit":
@@ -140,8 +140,8 @@ def _regularised(recipe: Recipe, covariances: list[np.ndarray], pairs: int) -> R
     # Many pairs that miss a direction are a property of the vectors, and not a lack of evidence.
     ridge = _RIDGE_FOR_FEW_PAIRS if pairs <= 2 * dimensions else _RIDGE_FOR_SINGULAR
     log.warning(
-        "The dictionary's %d pairs do not span the %d dimensions, so whitening is regularised with a ridge of %g. "
-        "More pairs, or --self-learning, will map better.",
+        "The dictionary's %d pairs do not span the %d dimensions, so whitening is regularised "
+        "with a ridge of %g. More pairs, or --self-learning, will map better.",
         *(pairs, dimensions, ridge),
     )
     return replace(recipe, ridge=ridge)

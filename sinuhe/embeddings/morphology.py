@@ -90,7 +90,7 @@ def _splits(word: str) -> Iterator[tuple[str, str]]:
 
 
 def _heads(word: str, known: Container[str]) -> Iterator[str]:
-    """Possible heads, the longest first. A short part needs a known modifier, with at most one joining letter."""
+    """Possible heads, the longest first. Short parts need a known modifier, give or take a letter."""
     for start in range(_SHORTEST_MODIFIER, len(word) - _SHORTEST_STEM + 1):
         long_enough = min(start, len(word) - start) >= _SHORTEST_UNCHECKED_PART
         if (

@@ -1,4 +1,4 @@
-"""The best few of many dot products, found tile by tile so that memory does not grow with the vocabularies."""
+"""The best few of many dot products, found tile by tile in bounded memory."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -58,7 +58,7 @@ def retrieve(
 
 
 def hubness(words: np.ndarray, others: np.ndarray, retrieval: Retrieval) -> np.ndarray:
-    """What is taken from the cosines of each of `words`, for being close to the other language's words."""
+    """What is taken from the cosines of each of `words` for being close to the `others`."""
     if retrieval.name == "csls":
         return nearest(words, others, retrieval.neighbourhood).scores.mean(axis=1) / 2
     return np.log(_partition(words, others, retrieval.inverse_temperature)) / retrieval.inverse_temperature

@@ -30,7 +30,7 @@ class Training:
 def spooled_text(
     path: Path, encoding: str, language: str | None, lowercase: bool
 ) -> Iterator[Iterable[list[str]]]:
-    """Sentences that can be read in each epoch, though the file is checked and tokenised once and may be a pipe."""
+    """Sentences to read in each epoch. The file is checked and tokenised once, so it may be a pipe."""
     from gensim.models.word2vec import LineSentence
 
     split = split_on_spaces if language is None else Tokenizer(language).words
@@ -67,7 +67,8 @@ def train_subwords(
     model.build_vocab(sentences)
     if len(model.wv) == 0:
         raise InputError(
-            f"No word of the text reaches a count of {training.min_count}. Give more text, or lower --min-count."
+            f"No word of the text reaches a count of {training.min_count}. "
+            "Give more text, or lower --min-count."
         )
     model.train(sentences, total_examples=model.corpus_count, epochs=training.epochs, callbacks=[Reporter()])
     return model

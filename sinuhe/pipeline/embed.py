@@ -77,7 +77,9 @@ def embed(
         source, target = _mapped(source, target, pairs)
         phrases = directory.load_arrays("extract/phrases", Phrases)
         stage.save_array("biphrase-scores", score_biphrases(phrases, *sides_of(source, target, aligned)))
-        lexicon = build_lexicon(source, target, aligned, directory.settings.source_language)
+        lexicon = build_lexicon(
+            source, target, aligned, directory.settings.source_language, trained=source_vectors is None
+        )
     lexicon.save(stage)
     for side, language in zip(_SIDES, (source, target), strict=True):
         stage.save_array(f"{side}-vectors", language.matrix_by_id())

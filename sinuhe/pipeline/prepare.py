@@ -1,6 +1,5 @@
 """The `prepare` stage: from users' files to clean, truecased, numbered sentences."""
 
-import pickle
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgpack
 import numpy as np
 
 from sinuhe.align.links import LINK_MASK, LINK_SHIFT, Links
@@ -151,11 +151,11 @@ def _read_training(
             for pairs in _chunks(
                 _pairs(inputs, settings, train.skipped), lambda p: len(p.source) + len(p.target)
             ):
-                pickle.dump((sum(sizes) + 1, pairs), spool)
+                msgpack.pack((sum(sizes) + 1, pairs), spool)
                 sizes.append(len(pairs))
                 advance(len(pairs))
         spool.seek(0)
-        chunks = (pickle.load(spool) for _ in sizes)
+        chunks = ((line, list(map(TextPair._make, pairs))) for line, pairs in msgpack.Unpacker(spool))
         results = tasks.map(encode_pairs, chunks, settings, name_of(inputs.alignments or ""))
         with progress("Tokenising", sum(sizes)) as advance:
             for chunk, size in zip(results, sizes, strict=True):

@@ -1,12 +1,10 @@
 """Translating through a server and its predict clients."""
 
 import json
-import queue
 import secrets
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -14,7 +12,8 @@ from typing import Self
 
 from sinuhe.errors import InputError, SinuheError
 from sinuhe.pipeline.placement import deploy
-from sinuhe.pipeline.translator import Options, Translation
+from sinuhe.pipeline.read_ahead import CHUNK_LINES, ReadAhead
+from sinuhe.pipeline.translation import Options, Translation
 from sinuhe.progress import log
 from sinuhe.settings import Settings
 from sinuhe.storage.directory import ModelDirectory
@@ -22,7 +21,6 @@ from sinuhe.wire.connection import FIRST_CONTACT_SECONDS, PATIENCE_SECONDS, Conn
 from sinuhe.wire.keys import Security
 from sinuhe.wire.messages import Message, as_array, malformed
 
-_CHUNK_LINES, _CHUNK_CHARACTERS = 32, 8000
 _CHUNKS_A_WORKER, _MOST_CHUNKS = 4, 2000
 _MOST_CRASHES = 3  # of one line, on its own
 _NO_WORKER_NOTICE_SECONDS = 3.0
@@ -59,7 +57,7 @@ class RemoteTranslator:
 
     def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]:
         """Each line's translations, best first: once, in order, and as soon as they are there."""
-        reader = _Reader(lines)
+        reader = ReadAhead(lines)
         try:
             yield from _Job(self._server, options, self._check_own_clients).run(reader)
         finally:
@@ -89,46 +87,6 @@ def serving(
             yield translator
 
 
-class _Reader:
-    """Reads in a thread, so that a source that waits for its next line does not hold back results."""
-
-    def __init__(self, lines: Iterable[str]) -> None:
-        self.ended = False
-        self.failure: BaseException | None = None
-        self._queue: queue.Queue[str | None] = queue.Queue(8 * _CHUNK_LINES)
-        self._stopped = False
-        threading.Thread(target=self._read, args=(lines,), daemon=True).start()
-
-    def take(self, block: bool) -> list[str]:
-        """Up to a chunk of the lines that are there."""
-        lines: list[str] = []
-        characters = 0
-        with suppress(queue.Empty):
-            while not self.ended and len(lines) < _CHUNK_LINES and characters < _CHUNK_CHARACTERS:
-                if (line := self._queue.get(timeout=None if block and not lines else 0.002)) is None:
-                    self.ended = True
-                else:
-                    lines.append(line)
-                    characters += len(line)
-        return lines
-
-    def stop(self) -> None:
-        self._stopped = True
-        with suppress(queue.Empty):
-            while True:
-                self._queue.get_nowait()
-
-    def _read(self, lines: Iterable[str]) -> None:
-        try:
-            for line in lines:
-                self._queue.put(line)
-                if self._stopped:
-                    return
-        except BaseException as error:
-            self.failure = error
-        self._queue.put(None)
-
-
 @dataclass
 class _Chunk:
     first: int  # the number of its first line, from 0
@@ -148,12 +106,12 @@ class _Job:
         self._workers = 1
         self._last_worker_seen, self._noticed = time.monotonic(), False
 
-    def run(self, reader: _Reader) -> Iterator[list[Translation]]:
+    def run(self, reader: ReadAhead) -> Iterator[list[Translation]]:
         read = written = 0
         while not reader.ended or self._chunks:
             window = min(_CHUNKS_A_WORKER * max(self._workers, 2), _MOST_CHUNKS)
             # Results wait for an earlier, slow chunk; how many is bounded too.
-            while len(self._chunks) < window and len(self._results) < 16 * window * _CHUNK_LINES:
+            while len(self._chunks) < window and len(self._results) < 16 * window * CHUNK_LINES:
                 if not (lines := reader.take(block=not self._chunks)):
                     break
                 self._submit(_Chunk(read, lines))

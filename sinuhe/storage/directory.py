@@ -18,6 +18,7 @@ from sinuhe.storage.atomic import flush_to_disk, replacing
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
 STAGES = ("prepare", "align", "extract", "embed", "lm", "weights", "tune")
+CHECKPOINTS = "checkpoint"  # the server's folder while the weights are trained
 _STAMPS = "verified.json"
 _LOCK = ".lock"
 

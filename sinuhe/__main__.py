@@ -1,0 +1,3 @@
+from sinuhe.cli.main import main
+
+main()

@@ -1,0 +1,65 @@
+"""`sinuhe train`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import sinuhe
+from sinuhe.cli.network import Insecure, Keys
+from sinuhe.cli.options import Cluster, Workers
+
+
+def _file(description: str) -> Any:
+    return Option(metavar="FILE", help=description)
+
+
+def train(
+    model: Annotated[Path, Argument(help="The model's directory. An unfinished model is continued.")],
+    source_language: Annotated[str | None, Option("--from", metavar="CODE", help="Such as de.")] = None,
+    target_language: Annotated[str | None, Option("--to", metavar="CODE", help="Such as en.")] = None,
+    source: Annotated[Path | None, _file("Source text, a segment to a line.")] = None,
+    target: Annotated[Path | None, _file("Its translation, line for line.")] = None,
+    corpus: Annotated[list[Path] | None, _file("A gettext PO file. Repeat it for several.")] = None,
+    dev_source: Annotated[Path | None, _file("Text to tune on; else some of the corpus is held out.")] = None,
+    dev_target: Annotated[Path | None, _file("Its translation.")] = None,
+    tokenized: Annotated[bool | None, Option("--tokenized", help="Only split text on white space.")] = None,
+    alignments: Annotated[Path | None, _file("Pharaoh links for the corpus; needs --tokenized.")] = None,
+    lm: Annotated[Path | None, _file("An ARPA language model to use instead of estimating one.")] = None,
+    monolingual_source: Annotated[Path | None, _file("More source text, for the embeddings.")] = None,
+    monolingual_target: Annotated[Path | None, _file("More target text, for fluency and embeddings.")] = None,
+    source_vectors: Annotated[Path | None, _file("Word vectors to use instead of training them.")] = None,
+    target_vectors: Annotated[Path | None, _file("The same for the target language.")] = None,
+    dictionary: Annotated[Path | None, _file("Word pairs to map the vectors with.")] = None,
+    no_embeddings: Annotated[bool, Option("--no-embeddings", help="Leave the embed stage out.")] = False,
+    encoding: Annotated[str | None, Option(help="The encoding of plain files. [default: UTF-8]")] = None,
+    preset: Annotated[str | None, Option(metavar="fast|best", help="[default: fast]")] = None,
+    seed: Annotated[int | None, Option(help="With --workers 1 it fixes the model. [default: 1]")] = None,
+    lm_order: Annotated[int | None, Option(help="[default: 5]")] = None,
+    min_count: Annotated[int | None, Option(help="Keep biphrases seen this often. [default: 2]")] = None,
+    max_translations: Annotated[int | None, Option(help="For each source phrase. [default: 20]")] = None,
+    singleton_length: Annotated[
+        int | None, Option(help="Also keep rarer biphrases up to this length. [default: 4]")
+    ] = None,
+    prior: Annotated[str | None, Option(help="gaussian (default), scaled-gaussian, l1 or none.")] = None,
+    prior_variance: Annotated[float | None, Option(help="Of the Gaussian priors. [default: 1]")] = None,
+    l1_strength: Annotated[float | None, Option(help="Of the L1 prior. [default: 0.1]")] = None,
+    schedule: Annotated[str | None, Option(help="adagrad (default) or inverse-time.")] = None,
+    learning_rate: Annotated[float | None, Option(help="[default: the schedule's own]")] = None,
+    batch_size: Annotated[int | None, Option(help="Sentences for each gradient. [default: 64]")] = None,
+    epochs: Annotated[int | None, Option(help="At most. [default: 10]")] = None,
+    workers: Workers = None,
+    memory: Annotated[str, Option(metavar="SIZE", help="For the partitions of the corpus stages.")] = "4G",
+    cluster: Cluster = None,
+    bind: Annotated[str | None, Option(metavar="ENDPOINT", help="Let other clients join here.")] = None,
+    keys: Keys = None,
+    insecure: Insecure = False,
+    until: Annotated[
+        str | None, Option(metavar="STAGE", help="Stop after prepare, align, extract, embed, lm or weights.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace the model that is there.")] = False,
+) -> None:
+    """Train a model on parallel text."""
+    options = dict(locals())
+    options["embeddings"] = False if options.pop("no_embeddings") else None
+    sinuhe.train(**options)

@@ -1,0 +1,70 @@
+"""The beam decoder: posteriors, options, search and n-best lists, for a batch of sentences."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sinuhe.biphrases.table import MAX_TARGET
+from sinuhe.compiled import kernel
+from sinuhe.decode.features import Biphrases, Tally
+from sinuhe.decode.fluency import FluencyModels
+from sinuhe.decode.nbest import best_paths, write_path
+from sinuhe.decode.options import Choices, Scoring, collect_choices, new_choices
+from sinuhe.decode.results import Fallbacks, Results, new_results, trimmed
+from sinuhe.decode.search import Stacks, new_stacks, search
+from sinuhe.model.chains import add_up_parts, find_posteriors, log_partition, new_chart
+from sinuhe.model.features import score_occurrences
+from sinuhe.model.lattice import Lattices, contexts_of, spans_of
+
+
+class Limits(NamedTuple):
+    beam: int
+    nbest: int
+    min_posterior: float
+
+
+def decode_beam(
+    biphrases: Biphrases,
+    fluency: FluencyModels,
+    lattices: Lattices,
+    fallbacks: Fallbacks,
+    weights: np.ndarray,
+    limits: Limits,
+) -> Results:
+    chart, sentences = new_chart(lattices), len(lattices.sizes)
+    longest = len(chart.growth) - 1
+    most_fallbacks = np.diff(fallbacks.first[lattices.offsets]).max(initial=0)
+    choices = new_choices(len(chart.scores), most_fallbacks, longest)
+    most_words = lattices.offsets[-1] * MAX_TARGET * limits.nbest
+    results = new_results(sentences, sentences * limits.nbest, most_words, len(weights))
+    scoring = Scoring(biphrases, fluency, fallbacks, chart)
+    _decode(scoring, lattices, weights, limits, choices, new_stacks(longest, limits.beam), results)
+    return trimmed(results)
+
+
+@kernel
+def _decode(
+    scoring: Scoring,
+    lattices: Lattices,
+    weights: np.ndarray,
+    limits: Limits,
+    choices: Choices,
+    stacks: Stacks,
+    results: Results,
+) -> None:
+    model, chart, tally = scoring.biphrases.model, scoring.chart, Tally(weights, weights[:0])
+    for sentence in range(len(lattices.sizes)):
+        spans, first_token = spans_of(lattices, sentence), lattices.offsets[sentence]
+        words = lattices.offsets[sentence + 1] - first_token
+        score_occurrences(model, spans, contexts_of(lattices, sentence), chart.scores)
+        add_up_parts(model.table, spans, chart)
+        log_partition(model.table, spans, chart)
+        find_posteriors(model.table, spans, chart)
+        collect_choices(scoring, spans, first_token, limits.min_posterior, tally, choices)
+        search(scoring, choices, words, tally, stacks)
+        cells, firsts, scores = best_paths(choices, stacks, words, limits.nbest)
+        for path in range(len(firsts)):
+            row = results.first[sentence] + path
+            results.scores[row] = scores[path]
+            write_path(scoring, choices, stacks.hypotheses, cells, firsts[path], weights, results, row)
+        results.first[sentence + 1] = results.first[sentence] + len(firsts)

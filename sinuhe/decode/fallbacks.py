@@ -1,0 +1,100 @@
+"""Translations for the words that have no biphrase of their own, so that a cover always exists."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sinuhe.biphrases.lexical import LexicalTable
+from sinuhe.corpus.sentences import UNKNOWN, Sentences, Vocabulary, offsets_of
+from sinuhe.decode import features
+from sinuhe.decode.results import WORD, Fallbacks
+
+_LEXICON_CANDIDATES = 3
+_EMBEDDING_CANDIDATES = 5
+
+# For each source word, the given number of target words and their similarities.
+Neighbours = Callable[[Sequence[str], int], list[list[tuple[str, float]]]]
+
+
+class Candidate(NamedTuple):
+    words: tuple[str, ...]
+    features: dict[int, float]
+    copied: bool = False
+
+
+class TargetWords:
+    """The target vocabulary, and after it the other words that come up in one batch."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._known = vocabulary
+        self._others = Vocabulary()
+
+    def id_of(self, word: str) -> int:
+        number = self._known.ids.get(word)
+        return len(self._known) + self._others.add(word) if number is None else number
+
+    def words_of(self, ids: Sequence[int]) -> list[str]:
+        known, others = self._known.words, self._others.words
+        size = len(known)
+        return [known[number] if number < size else others[number - size] for number in ids]
+
+
+class Guesser:
+    def __init__(
+        self, source: Vocabulary, target: Vocabulary, lexical: LexicalTable, neighbours: Neighbours | None
+    ) -> None:
+        self._source, self._target, self._lexical, self._neighbours = source, target, lexical, neighbours
+
+    def fallbacks(self, tokens: Sequence[str], lacking: np.ndarray, target_words: TargetWords) -> Fallbacks:
+        """For the tokens at the positions `lacking`."""
+        words = [tokens[position] for position in lacking.tolist()]
+        guesses = self._guess(list(dict.fromkeys(words)))
+        sizes = np.zeros(len(tokens), np.int64)
+        sizes[lacking] = [len(guesses[word]) for word in words]
+        candidates = [candidate for word in words for candidate in guesses[word]]
+        values = np.zeros((len(candidates), len(features.FEATURES)))
+        for row, candidate in enumerate(candidates):
+            values[row, features.WORDS] = len(candidate.words)
+            for feature, value in candidate.features.items():
+                values[row, feature] = value
+        output = [(target_words.id_of(word), 0, each.copied) for each in candidates for word in each.words]
+        word_offsets = offsets_of([len(candidate.words) for candidate in candidates])
+        return Fallbacks(offsets_of(sizes), np.array(output, WORD), word_offsets, values)
+
+    def _guess(self, words: list[str]) -> dict[str, list[Candidate]]:
+        guesses = {
+            word: [Candidate((word,), {features.COPIES: 1}, True), *self._linked(word)] for word in words
+        }
+        if self._neighbours and words:
+            for word, nearest in zip(words, self._neighbours(words, _EMBEDDING_CANDIDATES), strict=True):
+                guesses[word] += [
+                    Candidate((target,), {features.EMBEDDING_WORDS: 1, features.SIMILARITY: similarity})
+                    for target, similarity in nearest
+                ]
+        return guesses
+
+    def _linked(self, word: str) -> list[Candidate]:
+        """The target words that this one was linked to, though never alone."""
+        source, table = self._source.ids.get(word, UNKNOWN), self._lexical
+        if source == UNKNOWN or not word.isalpha():
+            return []
+        targets, counts = (
+            Sentences(column, table.offsets).row(source) for column in (table.targets, table.counts)
+        )
+        forward, reverse = (
+            np.log(counts / table.source_totals[source]),
+            np.log(counts / table.target_totals[targets]),
+        )
+        return [
+            Candidate(
+                (self._target.words[targets[best]],),
+                {
+                    features.LEXICON_WORDS: 1,
+                    features.LEXICAL: forward[best],
+                    features.REVERSE_LEXICAL: reverse[best],
+                },
+            )
+            for best in np.argsort(-forward - reverse, kind="stable")[:_LEXICON_CANDIDATES]
+            if targets[best] < len(self._target)
+        ]

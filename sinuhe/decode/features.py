@@ -1,0 +1,133 @@
+"""The decoders' features: their names, starting weights, and the values that an occurrence has.
+
+Search and n-best lists share this code. Each value passes through `charge`, which weights it, and
+also records it when given a feature vector.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sinuhe.biphrases.table import (
+    LEXICAL_FORWARD,
+    LEXICAL_REVERSE,
+    LOG_COUNT,
+    LOG_TARGET_COUNT,
+    SILENT_TOKENS,
+    SPOKEN_TOKENS,
+    Phrases,
+)
+from sinuhe.compiled import inline
+from sinuhe.model.chains import Chart
+from sinuhe.model.features import Model
+
+POSTERIOR_FLOOR = 1e-5
+
+
+class Feature(NamedTuple):
+    name: str
+    beam: float  # starting weight
+    vanilla: float | None  # None: the vanilla decoder does not use it
+
+
+FEATURES: list[Feature] = []
+
+
+def _feature(name: str, beam: float, vanilla: float | None = None) -> int:
+    FEATURES.append(Feature(name, beam, vanilla))
+    return len(FEATURES) - 1
+
+
+MODEL = _feature("model", 0.8, 1.0)
+POSTERIOR = _feature("posterior", 1.8)
+WORDS = _feature("words", 4.0, 0.5)
+SILENT_WORDS = _feature("silent", -0.8, 0.0)
+LEXICAL = _feature("lexical", 0.2, 0.0)
+REVERSE_LEXICAL = _feature("reverse-lexical", 0.6, 0.0)
+REVERSE_FREQUENCY = _feature("reverse-frequency", 1.2, 0.0)
+SINGLETONS = _feature("singletons", 0.0, 0.0)
+EMBEDDING = _feature("embedding", 0.0, 0.0)
+REVERSE_EMBEDDING = _feature("reverse-embedding", 0.0, 0.0)
+COPIES = _feature("copies", -5.0, -3.0)
+LEXICON_WORDS = _feature("lexicon-words", -5.0, -2.0)
+EMBEDDING_WORDS = _feature("embedding-words", -12.0, -3.0)
+SIMILARITY = _feature("similarity", 10.0, 3.0)
+LANGUAGE_MODEL = _feature("language-model", 2.0)
+UNKNOWN_TO_LM = _feature("unknown-to-lm", 0.0)
+DISTORTION = _feature("distortion", 0.3)
+REORDERING = _feature("backward-monotone", 0.8)  # the six follow the columns of the reordering table
+_feature("backward-swap", 0.5)
+_feature("backward-other", 0.8)
+_feature("forward-monotone", 0.8)
+_feature("forward-swap", 0.5)
+_feature("forward-other", 0.8)
+STEPS = _feature("steps", 0.0)
+OVERLAPS = _feature("overlaps", 0.0)
+
+
+def features_of(mode: str) -> list[int]:
+    return [number for number, feature in enumerate(FEATURES) if getattr(feature, mode) is not None]
+
+
+def starting_weights(mode: str) -> dict[str, float]:
+    return {FEATURES[number].name: getattr(FEATURES[number], mode) for number in features_of(mode)}
+
+
+def weight_vector(weights: dict[str, float]) -> np.ndarray:
+    return np.array([weights.get(feature.name, 0.0) for feature in FEATURES])
+
+
+class Biphrases(NamedTuple):
+    """All that the decoders know of the table."""
+
+    model: Model
+    phrases: Phrases
+    reordering: np.ndarray  # float32[biphrases, 6]
+    embedding_scores: np.ndarray  # float32[biphrases, 2]; no rows in a model without embeddings
+
+
+class Tally(NamedTuple):
+    weights: np.ndarray  # float64[features]
+    values: np.ndarray  # float64[features] to record into; empty during search
+
+
+@inline
+def charge(tally: Tally, feature: int, value: float) -> float:
+    if len(tally.values):
+        tally.values[feature] += value
+    return tally.weights[feature] * value
+
+
+@inline
+def charge_biphrase(tally: Tally, biphrases: Biphrases, biphrase: int, total: float, sign: float) -> float:
+    """An occurrence with model score `total`. An overlap is charged with sign -1."""
+    statistics = biphrases.model.table.statistics[biphrase]
+    score = charge(tally, MODEL, sign * total)
+    score += charge(tally, WORDS, sign * statistics[SPOKEN_TOKENS])
+    score += charge(tally, SILENT_WORDS, sign * statistics[SILENT_TOKENS])
+    score += charge(tally, LEXICAL, sign * statistics[LEXICAL_FORWARD])
+    score += charge(tally, REVERSE_LEXICAL, sign * statistics[LEXICAL_REVERSE])
+    score += charge(tally, REVERSE_FREQUENCY, sign * (statistics[LOG_COUNT] - statistics[LOG_TARGET_COUNT]))
+    score += charge(tally, SINGLETONS, sign * (statistics[LOG_COUNT] == 0))
+    if len(biphrases.embedding_scores):
+        score += charge(tally, EMBEDDING, sign * biphrases.embedding_scores[biphrase, 0])
+        score += charge(tally, REVERSE_EMBEDDING, sign * biphrases.embedding_scores[biphrase, 1])
+    return score
+
+
+@inline
+def charge_occurrence(
+    tally: Tally, biphrases: Biphrases, chart: Chart, biphrase: int, occurrence: int, sign: float
+) -> float:
+    """As `charge_biphrase`, with the posterior, which only beam search computes."""
+    log_posterior = np.log(max(chart.posteriors[occurrence], POSTERIOR_FLOOR))
+    score = charge_biphrase(tally, biphrases, biphrase, chart.totals[occurrence], sign)
+    return score + charge(tally, POSTERIOR, sign * log_posterior)
+
+
+@inline
+def charge_all(tally: Tally, values: np.ndarray) -> float:
+    score = 0.0
+    for feature in range(len(values)):
+        score += charge(tally, feature, values[feature])
+    return score

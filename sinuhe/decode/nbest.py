@@ -1,0 +1,84 @@
+"""The best distinct translations in a finished search, with their features."""
+
+import heapq
+
+import numpy as np
+
+from sinuhe.compiled import kernel, lean
+from sinuhe.decode.features import Tally
+from sinuhe.decode.hypotheses import ROOT, charge_transition
+from sinuhe.decode.options import NONE, Choices, Scoring, charge_step
+from sinuhe.decode.results import Results
+from sinuhe.decode.search import Stacks
+from sinuhe.hashing import HASH_SEED, mix
+
+
+@kernel
+def best_paths(
+    choices: Choices, stacks: Stacks, words: int, count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Paths as linked cells: each cell's (hypothesis, next cell), and each path's first cell and score.
+
+    Paths grow backwards, best first; a hypothesis's score is exactly the best that can precede it. One
+    that reaches a hypothesis with the same words ahead as a better path did is dropped.
+    """
+    hypotheses = stacks.hypotheses
+    cells, firsts, scores = [(NONE, NONE)], [NONE][:0], [0.0][:0]
+    seen = {HASH_SEED}
+    detours = [(0.0, NONE, NONE, HASH_SEED)][:0]  # (-score, hypothesis, the cell and hash of what follows)
+    for survivor in stacks.survivors[words, : stacks.sizes[words]]:
+        number = np.int64(survivor)
+        while number != NONE:
+            heapq.heappush(detours, (-hypotheses[number].score, number, NONE, HASH_SEED))
+            number = np.int64(hypotheses[number].alternative)
+    while len(detours) and len(firsts) < count:
+        cost, number, cell, ahead = heapq.heappop(detours)
+        while number != ROOT:
+            cells.append((number, cell))
+            cell, ahead = len(cells) - 1, _hash_backwards(choices, hypotheses[number].step, ahead)
+            number = np.int64(hypotheses[number].parent)
+            if count > 1:
+                if mix(ahead, ~number) in seen:
+                    break
+                seen.add(mix(ahead, ~number))
+                worse = np.int64(hypotheses[number].alternative)
+                while worse != NONE:
+                    loss = hypotheses[number].score - hypotheses[worse].score
+                    heapq.heappush(detours, (cost + loss, worse, cell, ahead))
+                    worse = np.int64(hypotheses[worse].alternative)
+        else:
+            firsts.append(cell)
+            scores.append(-cost)
+    return np.array(cells), np.array(firsts), np.array(scores)
+
+
+@lean
+def _hash_backwards(choices: Choices, step_number: int, ahead: int) -> int:
+    step = choices.steps[step_number]
+    for place in range(choices.options[step.option].word_stop - 1, step.first_word - 1, -1):
+        ahead = mix(ahead, choices.words[place].word)
+    return ahead
+
+
+@lean
+def write_path(
+    scoring: Scoring,
+    choices: Choices,
+    hypotheses: np.ndarray,
+    cells: np.ndarray,
+    cell: int,
+    weights: np.ndarray,
+    results: Results,
+    row: int,
+) -> None:
+    tally, size = Tally(weights, results.features[row]), results.word_offsets[row]
+    while cell != NONE:
+        hypothesis, cell = hypotheses[cells[cell, 0]], cells[cell, 1]
+        step, option = choices.steps[hypothesis.step], choices.options[hypothesis.option]
+        charge_step(tally, scoring, option, step)
+        length = hypothesis.gap if cell == NONE else NONE
+        charge_transition(tally, scoring, choices, hypotheses[hypothesis.parent], step, length)
+        for place in range(step.first_word, option.word_stop):
+            results.words[size] = choices.words[place]
+            size += 1
+    results.word_offsets[row + 1] = size

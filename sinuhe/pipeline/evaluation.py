@@ -1,0 +1,52 @@
+"""Translating a test set and scoring the result."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from sinuhe.corpus.lines import writing_lines
+from sinuhe.pipeline.translation import Options, Translation
+from sinuhe.progress import progress
+from sinuhe.scoring import Scores, read_test_set, score
+from sinuhe.settings import Settings
+
+
+class Translating(Protocol):
+    """A model on this machine, or a server."""
+
+    settings: Settings
+
+    def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]: ...
+
+
+def evaluate(
+    translator: Translating,
+    source: Path | str,
+    references: Path | str | Sequence[Path | str],
+    *,
+    mode: str = "beam",
+    beam: int | None = None,
+    lowercase: bool = False,
+    encoding: str = "utf-8-sig",
+    output: Path | str | None = None,
+) -> Scores:
+    """The files are plain text or WMT SGML. The translations are also written to `output`, if given."""
+    options = Options(mode, beam)
+    paths = [references] if isinstance(references, str | Path) else references
+    lines, translated = read_test_set(source, paths, encoding)
+    hypotheses = []
+    with progress("Translating", len(lines)) as advance:
+        for nbest in translator.translate_stream(lines, options):
+            hypotheses.append(nbest[0].text)
+            advance(1)
+    if output is not None:
+        with writing_lines(output) as file:
+            file.writelines(line + "\n" for line in hypotheses)
+    settings = translator.settings
+    return score(
+        hypotheses,
+        translated,
+        tokenized=settings.tokenized,
+        lowercase=lowercase,
+        target_language=settings.target_language,
+    )

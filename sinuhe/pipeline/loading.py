@@ -1,0 +1,44 @@
+"""A decoder and its feature weights, from the files of a model."""
+
+import numpy as np
+
+from sinuhe.biphrases.contexts import Contexts
+from sinuhe.biphrases.lexical import LexicalTable
+from sinuhe.biphrases.table import Phrases, Table
+from sinuhe.decode.decoder import MODES, Decoder
+from sinuhe.decode.fallbacks import Guesser
+from sinuhe.decode.features import Biphrases, starting_weights
+from sinuhe.decode.fluency import FluencyModels
+from sinuhe.lm.query import LanguageModel
+from sinuhe.model.features import Model
+from sinuhe.storage.directory import ModelDirectory
+
+
+def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -> Decoder:
+    """`weights` stand in for the stored ones while training goes on."""
+    source, target = (directory.load_vocabulary(f"prepare/{side}-words") for side in ("source", "target"))
+    table = directory.load_arrays("extract/table", Table)
+    contexts = directory.load_arrays("extract/contexts", Contexts)
+    fluency = FluencyModels(directory.load_arrays("lm/words", LanguageModel))
+    weights = directory.load_array("weights/weights") if weights is None else weights
+    embedding_scores, neighbours = np.zeros((0, 2), np.float32), None
+    if directory.has("embed"):
+        from sinuhe.embeddings.lexicon import Lexicon
+
+        embedding_scores = directory.load_array("embed/biphrase-scores")
+        neighbours = Lexicon.load(directory).candidates
+    biphrases = Biphrases(
+        Model(table, contexts.ranks, np.require(weights, np.float32, "CAW")),
+        directory.load_arrays("extract/phrases", Phrases),
+        directory.load_array("extract/reordering"),
+        embedding_scores,
+    )
+    guesser = Guesser(source, target, directory.load_arrays("extract/lexical", LexicalTable), neighbours)
+    return Decoder(source, target, biphrases, contexts, fluency, guesser)
+
+
+def load_feature_weights(directory: ModelDirectory) -> dict[str, dict[str, float]]:
+    """For each mode. A feature that a stored model does not name has weight 0."""
+    if directory.has("tune"):
+        return directory.load_json("tune/weights")
+    return {mode: starting_weights(mode) for mode in MODES}
