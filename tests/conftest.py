@@ -1,0 +1,40 @@
+import os
+import shutil
+
+import pytest
+from corpus_helpers import write
+from filelock import FileLock
+from toy_corpus import toy_pairs
+
+import sinuhe
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    """One folder for all the processes of a test run."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture(scope="session")
+def toy_files(tmp_path_factory):
+    """The options of `sinuhe.train` for 800 toy pairs."""
+    folder = tmp_path_factory.mktemp("toy")
+    sources, targets = zip(*toy_pairs(800), strict=True)
+    files = {"source": write(folder / "train.de", sources), "target": write(folder / "train.en", targets)}
+    return {"source_language": "de", "target_language": "en", **files}
+
+
+@pytest.fixture(scope="session")
+def toy_model(shared_folder, toy_files):
+    """A finished model of the toy corpus, trained once. Tests that change it take `toy_copy`."""
+    model = shared_folder / "toy-model"
+    with FileLock(shared_folder / "toy-model.lock"):
+        if not model.exists():
+            sinuhe.train(shared_folder / "toy-training", workers=1, **toy_files).rename(model)
+    return model
+
+
+@pytest.fixture
+def toy_copy(toy_model, tmp_path):
+    return shutil.copytree(toy_model, tmp_path / "toy-copy")
