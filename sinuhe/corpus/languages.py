@@ -1,5 +1,7 @@
 """Language codes, and the little that tokenising needs to know about each language."""
 
+from collections.abc import Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 
@@ -43,3 +45,22 @@ def base_language(code: str) -> str:
 def conventions_of(code: str) -> Conventions:
     found = _CONVENTIONS.get(base_language(code), Conventions())
     return found._replace(abbreviations=f"{_SHARED_ABBREVIATIONS} {found.abbreviations}")
+
+
+def closeness(code: str, wanted: str) -> int:
+    """For de-AT: 3 for de_at, 2 for plain de, 1 for de-CH, and 0 for another language."""
+    if normal_code(code) == normal_code(wanted):
+        return 3
+    if base_language(code) != base_language(wanted):
+        return 0
+    return 2 if normal_code(code) == base_language(wanted) else 1
+
+
+def find_sides(codes: Sequence[str], source_language: str, target_language: str) -> tuple[int, int] | None:
+    """Which two of the codes best stand for the source and the target, if any do."""
+    best, best_score = None, 0
+    for source, target in permutations(range(len(codes)), 2):
+        score = closeness(codes[source], source_language) * closeness(codes[target], target_language)
+        if score > best_score:
+            best, best_score = (source, target), score
+    return best

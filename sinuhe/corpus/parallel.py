@@ -21,6 +21,7 @@ class TextPair(NamedTuple):
     source: str
     target: str
     links: str | None = None  # a line of the alignment file, if there is one
+    context: str | None = None  # the msgctxt, if there is one
 
 
 def reader_for(path: Path) -> CorpusReader:

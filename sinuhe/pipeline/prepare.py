@@ -14,6 +14,7 @@ from sinuhe.align.links import LINK_MASK, LINK_SHIFT, Links
 from sinuhe.corpus.casing import Truecaser
 from sinuhe.corpus.holdout import hold_out
 from sinuhe.corpus.lines import is_standard_stream, name_of, read_lines, require_file
+from sinuhe.corpus.memory import writing_memory
 from sinuhe.corpus.numbering import EncodedPairs, EncodedText, TextCollector, encode_lines, encode_pairs
 from sinuhe.corpus.parallel import TextPair, read_parallel, reader_for
 from sinuhe.corpus.sentences import concatenate, pack
@@ -105,7 +106,7 @@ def prepare(inputs: Inputs, settings: Settings, stage: StageWriter, tasks: Tasks
     inputs.check(settings)
     collectors = {side: TextCollector() for side in _SIDES}
     dev = _read_dev(inputs, settings, collectors)
-    train = _read_training(inputs, settings, collectors, stage.folder, tasks)
+    train = _read_training(inputs, settings, collectors, stage, tasks)
     if dev is None:
         train, dev = _split(train, settings.seed)
 
@@ -141,17 +142,18 @@ def _read_dev(inputs: Inputs, settings: Settings, collectors: dict[str, TextColl
 
 
 def _read_training(
-    inputs: Inputs, settings: Settings, collectors: dict[str, TextCollector], folder: Path, tasks: Tasks
+    inputs: Inputs, settings: Settings, collectors: dict[str, TextCollector], stage: StageWriter, tasks: Tasks
 ) -> _Corpus:
     train = _Corpus()
     # All input is read once, and so checked, before any is tokenised. A pipe cannot be read again.
-    with tempfile.TemporaryFile(dir=folder) as spool:
+    with tempfile.TemporaryFile(dir=stage.folder) as spool:
         sizes: list[int] = []
-        with progress("Reading") as advance:
+        with progress("Reading") as advance, writing_memory(stage) as remember:
             for pairs in _chunks(
                 _pairs(inputs, settings, train.skipped), lambda p: len(p.source) + len(p.target)
             ):
                 msgpack.pack((sum(sizes) + 1, pairs), spool)
+                remember(pairs)
                 sizes.append(len(pairs))
                 advance(len(pairs))
         spool.seek(0)

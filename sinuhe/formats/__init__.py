@@ -1,0 +1,1 @@
+"""The files that translators keep their work in: tables, TMX, XLIFF and PO."""
