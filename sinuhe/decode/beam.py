@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.biphrases.table import MAX_TARGET
 from sinuhe.compiled import kernel
 from sinuhe.decode.features import Biphrases, Tally
 from sinuhe.decode.fluency import FluencyModels
@@ -31,12 +30,10 @@ def decode_beam(
     weights: np.ndarray,
     limits: Limits,
 ) -> Results:
-    chart, sentences = new_chart(lattices), len(lattices.sizes)
+    chart = new_chart(lattices)
     longest = len(chart.growth) - 1
-    most_fallbacks = np.diff(fallbacks.first[lattices.offsets]).max(initial=0)
-    choices = new_choices(len(chart.scores), most_fallbacks, longest)
-    most_words = lattices.offsets[-1] * MAX_TARGET * limits.nbest
-    results = new_results(sentences, sentences * limits.nbest, most_words, len(weights))
+    choices = new_choices(len(chart.scores), fallbacks, longest)
+    results = new_results(lattices, fallbacks, limits.nbest)
     scoring = Scoring(biphrases, fluency, fallbacks, chart)
     _decode(scoring, lattices, weights, limits, choices, new_stacks(longest, limits.beam), results)
     return trimmed(results)

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.biphrases.contexts import Contexts
-from sinuhe.biphrases.table import SPAN_STRIDE
+from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
 from sinuhe.corpus.sentences import Vocabulary
 from sinuhe.decode.beam import Limits, decode_beam
-from sinuhe.decode.fallbacks import Guesser, TargetWords
-from sinuhe.decode.features import Biphrases
+from sinuhe.decode.fallbacks import Guesser, TargetWords, pack_fallbacks
+from sinuhe.decode.features import LANGUAGE_MODEL, MODEL, SUGGESTIONS, Biphrases
 from sinuhe.decode.fluency import FluencyModels
 from sinuhe.decode.results import Fallbacks, Results
+from sinuhe.decode.suggestions import Suggestion, candidates_of, clear_forced_spans, placed
 from sinuhe.decode.vanilla import decode_vanilla
 from sinuhe.model.lattice import Lattices, build_lattices
 
@@ -28,6 +29,7 @@ class Problem(NamedTuple):
     lattices: Lattices
     fallbacks: Fallbacks
     target_words: TargetWords
+    rivals: dict[int, tuple[list[str], Suggestion]]  # the unforced suggestions and their tokens, by fallback
 
 
 class Decoder(NamedTuple):
@@ -38,17 +40,48 @@ class Decoder(NamedTuple):
     fluency: FluencyModels
     guesser: Guesser
 
-    def pose(self, sentences: Sequence[Sequence[str]]) -> Problem:
+    def pose(
+        self, sentences: Sequence[Sequence[str]], suggestions: Sequence[Sequence[Suggestion]] = ()
+    ) -> Problem:
+        """`suggestions`, if any, has a list for each sentence."""
         lattices = build_lattices(self.biphrases.model.table, self.contexts, self.source.encode(sentences))
-        lacking = np.flatnonzero(lattices.spans["size"][1::SPAN_STRIDE] == 0)
+        tokens, given = list(chain.from_iterable(sentences)), placed(suggestions, lattices.offsets)
+        forced = clear_forced_spans(lattices, given)
+        lacking = np.flatnonzero((lattices.spans["size"][1::SPAN_STRIDE] == 0) & ~forced).tolist()
+        guesses = self.guesser.guess(list(dict.fromkeys(tokens[position] for position in lacking)))
+        candidates = [(position, each) for position in lacking for each in guesses[tokens[position]]]
+        competing = {}
+        for each in given:
+            if not each.forced and (
+                forced[each.start : each.end].any() or each.end - each.start > MAX_SOURCE
+            ):
+                continue
+            if not each.forced:
+                competing[len(candidates)] = (tokens[each.start : each.end], each)
+            candidates += candidates_of(each)
+        order = sorted(range(len(candidates)), key=lambda number: candidates[number][0])
         target_words = TargetWords(self.target)
-        fallbacks = self.guesser.fallbacks(list(chain.from_iterable(sentences)), lacking, target_words)
-        return Problem(lattices, fallbacks, target_words)
+        fallbacks = pack_fallbacks([candidates[number] for number in order], len(tokens), target_words)
+        rivals = {row: competing[number] for row, number in enumerate(order) if number in competing}
+        return Problem(lattices, fallbacks, target_words, rivals)
 
     def solve(
         self, problem: Problem, mode: str, weights: np.ndarray, beam: int = DEFAULT_BEAM, nbest: int = 1
     ) -> Results:
+        if problem.rivals:
+            self._give_leads(problem, mode, weights)
         if mode == "vanilla":
             return decode_vanilla(self.biphrases, problem.lattices, problem.fallbacks, weights)
         limits = Limits(beam, nbest, MIN_POSTERIOR)
         return decode_beam(self.biphrases, self.fluency, problem.lattices, problem.fallbacks, weights, limits)
+
+    def _give_leads(self, problem: Problem, mode: str, weights: np.ndarray) -> None:
+        """Score each unforced suggestion so that, out of context, it leads the table by its bonus."""
+        spans, rivals = zip(*problem.rivals.values(), strict=True)
+        forced = [[Suggestion(0, each.end - each.start, each.words, copied=each.copied)] for each in rivals]
+        by_table, as_suggested = (
+            self.solve(self.pose(spans, given), mode, weights).scores for given in ((), forced)
+        )
+        nat = abs(weights[MODEL if mode == "vanilla" else LANGUAGE_MODEL])
+        leads = by_table - as_suggested + nat * np.array([each.bonus for each in rivals])
+        problem.fallbacks.features[list(problem.rivals), SUGGESTIONS] = leads

@@ -21,6 +21,7 @@ class Candidate(NamedTuple):
     words: tuple[str, ...]
     features: dict[int, float]
     copied: bool = False
+    length: int = 1  # in source tokens
 
 
 class TargetWords:
@@ -40,29 +41,34 @@ class TargetWords:
         return [known[number] if number < size else others[number - size] for number in ids]
 
 
+def pack_fallbacks(placed: list[tuple[int, Candidate]], tokens: int, target_words: TargetWords) -> Fallbacks:
+    """From candidates and their positions in the batch, in that order."""
+    values = np.zeros((len(placed), len(features.FEATURES)))
+    words = []
+    for row, (_, candidate) in enumerate(placed):
+        values[row, features.WORDS] = size = len(candidate.words)
+        for feature, value in candidate.features.items():
+            values[row, feature] = value
+        for place, word in enumerate(candidate.words):
+            source = place if candidate.copied else place * candidate.length // size
+            words.append((target_words.id_of(word), source, 0, candidate.copied))
+    positions = np.array([position for position, _ in placed], np.int64)
+    return Fallbacks(
+        offsets_of(np.bincount(positions, minlength=tokens)),
+        np.array([candidate.length for _, candidate in placed], np.int64),
+        np.array(words, WORD),
+        offsets_of([len(candidate.words) for _, candidate in placed]),
+        values,
+    )
+
+
 class Guesser:
     def __init__(
         self, source: Vocabulary, target: Vocabulary, lexical: LexicalTable, neighbours: Neighbours | None
     ) -> None:
         self._source, self._target, self._lexical, self._neighbours = source, target, lexical, neighbours
 
-    def fallbacks(self, tokens: Sequence[str], lacking: np.ndarray, target_words: TargetWords) -> Fallbacks:
-        """For the tokens at the positions `lacking`."""
-        words = [tokens[position] for position in lacking.tolist()]
-        guesses = self._guess(list(dict.fromkeys(words)))
-        sizes = np.zeros(len(tokens), np.int64)
-        sizes[lacking] = [len(guesses[word]) for word in words]
-        candidates = [candidate for word in words for candidate in guesses[word]]
-        values = np.zeros((len(candidates), len(features.FEATURES)))
-        for row, candidate in enumerate(candidates):
-            values[row, features.WORDS] = len(candidate.words)
-            for feature, value in candidate.features.items():
-                values[row, feature] = value
-        output = [(target_words.id_of(word), 0, each.copied) for each in candidates for word in each.words]
-        word_offsets = offsets_of([len(candidate.words) for candidate in candidates])
-        return Fallbacks(offsets_of(sizes), np.array(output, WORD), word_offsets, values)
-
-    def _guess(self, words: list[str]) -> dict[str, list[Candidate]]:
+    def guess(self, words: list[str]) -> dict[str, list[Candidate]]:
         guesses = {
             word: [Candidate((word,), {features.COPIES: 1}, True), *self._linked(word)] for word in words
         }

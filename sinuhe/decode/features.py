@@ -52,6 +52,7 @@ COPIES = _feature("copies", -5.0, -3.0)
 LEXICON_WORDS = _feature("lexicon-words", -5.0, -2.0)
 EMBEDDING_WORDS = _feature("embedding-words", -12.0, -3.0)
 SIMILARITY = _feature("similarity", 10.0, 3.0)
+SUGGESTIONS = _feature("suggestions", 1.0, 1.0)  # no dev sentence has it, so tuning leaves it at 1
 LANGUAGE_MODEL = _feature("language-model", 2.0)
 UNKNOWN_TO_LM = _feature("unknown-to-lm", 0.0)
 DISTORTION = _feature("distortion", 0.3)

@@ -6,7 +6,8 @@ from sinuhe.biphrases.instances import MONOTONE, OTHER, SWAP
 from sinuhe.compiled import inline
 from sinuhe.decode.features import DISTORTION, OVERLAPS, REORDERING, STEPS, Tally, charge
 from sinuhe.decode.fluency import charge_ending, charge_words
-from sinuhe.decode.options import NONE, Choices, Scoring
+from sinuhe.decode.options import Choices, Scoring
+from sinuhe.decode.results import NONE
 
 ROOT = 0
 _BACKWARD, _FORWARD = 0, 3

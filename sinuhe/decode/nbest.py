@@ -4,11 +4,11 @@ import heapq
 
 import numpy as np
 
-from sinuhe.compiled import kernel, lean
+from sinuhe.compiled import inline, kernel, lean
 from sinuhe.decode.features import Tally
 from sinuhe.decode.hypotheses import ROOT, charge_transition
-from sinuhe.decode.options import NONE, Choices, Scoring, charge_step
-from sinuhe.decode.results import Results
+from sinuhe.decode.options import Choices, Scoring, charge_step
+from sinuhe.decode.results import NONE, Results
 from sinuhe.decode.search import Stacks
 from sinuhe.hashing import HASH_SEED, mix
 
@@ -72,6 +72,7 @@ def write_path(
     row: int,
 ) -> None:
     tally, size = Tally(weights, results.features[row]), results.word_offsets[row]
+    steps, taken = results.steps[results.step_offsets[row] :], 0
     while cell != NONE:
         hypothesis, cell = hypotheses[cells[cell, 0]], cells[cell, 1]
         step, option = choices.steps[hypothesis.step], choices.options[hypothesis.option]
@@ -80,5 +81,16 @@ def write_path(
         charge_transition(tally, scoring, choices, hypotheses[hypothesis.parent], step, length)
         for place in range(step.first_word, option.word_stop):
             results.words[size] = choices.words[place]
+            results.words[size].step = taken
             size += 1
+        _record(steps[taken], option, step)
+        taken += 1
     results.word_offsets[row + 1] = size
+    results.step_offsets[row + 1] = results.step_offsets[row] + taken
+
+
+@inline
+def _record(taken: np.void, option: np.void, step: np.void) -> None:
+    taken["start"], taken["end"], taken["biphrase"] = option["start"], option["end"], option["biphrase"]
+    taken["fallback"] = option["occurrence"] if option["biphrase"] == NONE else NONE
+    taken["overlap"] = NONE if step["overlap"] == NONE else step["overlap_biphrase"]

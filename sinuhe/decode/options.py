@@ -20,11 +20,10 @@ from sinuhe.biphrases.table import (
 from sinuhe.compiled import inline, lean
 from sinuhe.decode.features import POSTERIOR_FLOOR, Biphrases, Tally, charge_all, charge_occurrence
 from sinuhe.decode.fluency import FluencyModels, estimate_fluency
-from sinuhe.decode.results import WORD, Fallbacks, write_fallback, write_tokens
+from sinuhe.decode.results import NONE, WORD, Fallbacks, write_fallback, write_tokens
 from sinuhe.model.chains import Chart
 from sinuhe.model.lattice import part_occurrence, parts_of
 
-NONE = -1
 DISTORTION_LIMIT = 6
 
 # An occurrence that survived pruning; a fallback has no biphrase, and its number as `occurrence`.
@@ -57,11 +56,11 @@ class Choices(NamedTuple):
 _OPTIONS, _WORDS, _STEPS, _GATES = range(4)
 
 
-def new_choices(occurrences: int, fallbacks: int, words: int) -> Choices:
-    options = occurrences + fallbacks
+def new_choices(occurrences: int, fallbacks: Fallbacks, words: int) -> Choices:
+    options = occurrences + len(fallbacks.lengths)
     return Choices(
         np.empty(options, OPTION),
-        np.empty(options * MAX_TARGET, WORD),
+        np.empty(occurrences * MAX_TARGET + len(fallbacks.words), WORD),
         np.empty(options * MAX_SOURCE * 2, STEP),
         np.empty(words * SPAN_STRIDE, np.int32),
         np.empty((occurrences * 2, SPAN_STRIDE), np.int32),
@@ -145,7 +144,7 @@ def _add_options(
     for start in range(len(spans) // SPAN_STRIDE):
         for fallback in range(fallbacks.first[first_token + start], fallbacks.first[first_token + start + 1]):
             stop = write_fallback(fallbacks, fallback, start, choices.words, choices.sizes[_WORDS])
-            _add_option(choices, start, start + 1, NONE, fallback, stop)
+            _add_option(choices, start, start + fallbacks.lengths[fallback], NONE, fallback, stop)
         for length in range(1, MAX_SOURCE + 1):
             span = spans[start * SPAN_STRIDE + length]
             for rank in range(span.size):

@@ -4,18 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.biphrases.table import SILENT, Phrases
+from sinuhe.biphrases.table import MAX_TARGET, SILENT, Phrases
 from sinuhe.compiled import inline
+from sinuhe.model.lattice import Lattices
 
-# `source` is the position of a source word that this one translates.
-WORD = np.dtype([("word", np.int32), ("source", np.int16), ("copied", np.bool_)], align=True)
+NONE = -1
+
+# `source` is the position of the first source word that this one translates, and `step` is the
+# number, within its hypothesis, of the step that wrote it.
+WORD = np.dtype([("word", "i4"), ("source", "i2"), ("step", "u1"), ("copied", "?")], align=True)
+# A maximal occurrence over [start, end), or a fallback; the other of the two is NONE. `overlap` is the
+# biphrase that it shares with the step before, or NONE.
+TAKEN = np.dtype([(name, "i4") for name in ("start", "end", "biphrase", "fallback", "overlap")])
 
 
 class Fallbacks(NamedTuple):
-    """Extra one-word occurrences, for words that the table cannot translate alone. Their model score is 0."""
+    """Occurrences from outside the table, without parts and with model score 0."""
 
-    first: np.ndarray  # int64[source tokens + 1]: the fallbacks of each token
-    words: np.ndarray  # WORD, without `source`
+    first: np.ndarray  # int64[source tokens + 1]: those that start at each token
+    lengths: np.ndarray  # int64[fallbacks], in source tokens: at most MAX_SOURCE
+    words: np.ndarray  # WORD, whose `source` counts from the fallback's start
     word_offsets: np.ndarray  # int64[fallbacks + 1]
     features: np.ndarray  # float64[fallbacks, features]
 
@@ -26,25 +34,35 @@ class Results(NamedTuple):
     first: np.ndarray  # int64[sentences + 1]: the hypotheses of each sentence
     words: np.ndarray  # WORD
     word_offsets: np.ndarray  # int64[hypotheses + 1]
+    steps: np.ndarray  # TAKEN: in target order from beam search, in source order from the vanilla decoder
+    step_offsets: np.ndarray  # int64[hypotheses + 1]
     scores: np.ndarray  # float64[hypotheses]
     features: np.ndarray  # float64[hypotheses, features]
 
 
-def new_results(sentences: int, hypotheses: int, words: int, features: int) -> Results:
+def new_results(lattices: Lattices, fallbacks: Fallbacks, nbest: int) -> Results:
+    sentences, tokens = len(lattices.sizes), lattices.offsets[-1] + 1  # a spare record, for swaps
     return Results(
         np.zeros(sentences + 1, np.int64),
-        np.empty(words, WORD),
-        np.zeros(hypotheses + 1, np.int64),
-        np.zeros(hypotheses),
-        np.zeros((hypotheses, features)),
+        np.empty((tokens * MAX_TARGET + len(fallbacks.words)) * nbest, WORD),
+        np.zeros(sentences * nbest + 1, np.int64),
+        np.empty(tokens * nbest, TAKEN),
+        np.zeros(sentences * nbest + 1, np.int64),
+        np.zeros(sentences * nbest),
+        np.zeros((sentences * nbest, fallbacks.features.shape[1])),
     )
 
 
 def trimmed(results: Results) -> Results:
     size = results.first[-1]
-    words = results.words[: results.word_offsets[size]].copy()
     return Results(
-        results.first, words, results.word_offsets[: size + 1], results.scores[:size], results.features[:size]
+        results.first,
+        results.words[: results.word_offsets[size]],
+        results.word_offsets[: size + 1],
+        results.steps[: results.step_offsets[size]],
+        results.step_offsets[: size + 1],
+        results.scores[:size],
+        results.features[:size],
     )
 
 
@@ -66,6 +84,6 @@ def write_tokens(phrases: Phrases, first: int, stop: int, start: int, words: np.
 def write_fallback(fallbacks: Fallbacks, fallback: int, start: int, words: np.ndarray, size: int) -> int:
     for token in range(fallbacks.word_offsets[fallback], fallbacks.word_offsets[fallback + 1]):
         words[size] = fallbacks.words[token]
-        words[size].source = start
+        words[size].source += start
         size += 1
     return size

@@ -13,7 +13,8 @@ from sinuhe.compiled import inline, lean
 from sinuhe.decode.features import DISTORTION, Tally
 from sinuhe.decode.fluency import first_state
 from sinuhe.decode.hypotheses import HYPOTHESIS, ROOT, charge_placement, charge_transition, cover
-from sinuhe.decode.options import DISTORTION_LIMIT, NONE, Choices, Scoring
+from sinuhe.decode.options import DISTORTION_LIMIT, Choices, Scoring
+from sinuhe.decode.results import NONE
 from sinuhe.hashing import mix
 
 

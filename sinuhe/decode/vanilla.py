@@ -7,25 +7,22 @@ import numpy as np
 from sinuhe.biphrases.table import (
     INVERTED,
     MAX_SOURCE,
-    MAX_TARGET,
     NO_DIRECTION,
     SPAN_STRIDE,
+    Phrases,
     entering_direction,
     leaving_direction,
-    part_rank,
-    part_span,
+    part_length,
     part_target_offset,
 )
 from sinuhe.compiled import inline, kernel, lean
 from sinuhe.decode.features import Biphrases, Tally, charge_all, charge_biphrase
-from sinuhe.decode.results import Fallbacks, Results, new_results, trimmed, write_fallback, write_tokens
+from sinuhe.decode.results import NONE, Fallbacks, Results, new_results, trimmed, write_fallback, write_tokens
 from sinuhe.model.chains import Chart, add_up_parts, new_chart
 from sinuhe.model.features import score_occurrences
 from sinuhe.model.lattice import Lattices, contexts_of, part_occurrence, parts_of, spans_of
 
-_NONE = -1
-
-# The best chain that ends in an occurrence. `entry` is the part it overlaps `previous` in, or _NONE.
+# The best chain that ends in an occurrence. `entry` is the part it overlaps `previous` in, or NONE.
 _LINK = np.dtype(
     [("own_score", "f8"), ("entry", "i8"), ("previous", "i4"), ("start", "i4"), ("biphrase", "i4")],
     align=True,
@@ -38,15 +35,20 @@ class _Trellis(NamedTuple):
     links: np.ndarray  # _LINK[occurrences]
     opened: np.ndarray  # _BEST[occurrences, 2]
     boundary: np.ndarray  # _BEST[words + 1]
+    entries: np.ndarray  # int64[words + 1]: the `entry` of the best chain's occurrence that ends here
 
 
 def decode_vanilla(
     biphrases: Biphrases, lattices: Lattices, fallbacks: Fallbacks, weights: np.ndarray
 ) -> Results:
-    chart, sentences = new_chart(lattices), len(lattices.sizes)
-    size = len(chart.scores)
-    trellis = _Trellis(np.empty(size, _LINK), np.empty((size, 2), _BEST), np.empty(len(chart.growth), _BEST))
-    results = new_results(sentences, sentences, lattices.offsets[-1] * MAX_TARGET, len(weights))
+    chart, results = new_chart(lattices), new_results(lattices, fallbacks, 1)
+    size, positions = len(chart.scores), len(chart.growth)
+    trellis = _Trellis(
+        np.empty(size, _LINK),
+        np.empty((size, 2), _BEST),
+        np.empty(positions, _BEST),
+        np.empty(positions, int),
+    )
     _decode(biphrases, lattices, fallbacks, weights, chart, trellis, results)
     return trimmed(results)
 
@@ -65,15 +67,16 @@ def _decode(
     for sentence in range(len(lattices.sizes)):
         spans = spans_of(lattices, sentence)
         begin, end = lattices.offsets[sentence], lattices.offsets[sentence + 1]
-        own = Fallbacks(
-            fallbacks.first[begin : end + 1], fallbacks.words, fallbacks.word_offsets, fallbacks.features
-        )
+        own = Fallbacks(fallbacks.first[begin : end + 1], *fallbacks[1:])
         score_occurrences(biphrases.model, spans, contexts_of(lattices, sentence), chart.scores)
         add_up_parts(biphrases.model.table, spans, chart)
         _find_best_chains(biphrases, spans, own, searching, chart.totals, trellis)
         recording = Tally(weights, results.features[sentence])
-        words = results.words[results.word_offsets[sentence] :][: (end - begin) * MAX_TARGET]
-        size = _read_chain(biphrases, spans, own, recording, chart.totals, trellis, words)
+        steps = results.steps[results.step_offsets[sentence] :]
+        taken = _read_chain(biphrases, spans, own, recording, chart.totals, trellis, steps)
+        words = results.words[results.word_offsets[sentence] :]
+        size = _write_words(biphrases.phrases, own, steps[:taken], trellis.entries, words)
+        results.step_offsets[sentence + 1] = results.step_offsets[sentence] + taken
         results.scores[sentence] = trellis.boundary[end - begin].score
         results.first[sentence + 1] = sentence + 1
         results.word_offsets[sentence + 1] = results.word_offsets[sentence] + size
@@ -95,15 +98,12 @@ def _find_best_chains(
     trellis: _Trellis,
 ) -> None:
     boundary = trellis.boundary
-    boundary[0].score = 0.0
-    for end in range(1, len(spans) // SPAN_STRIDE + 1):
-        boundary[end].score = -np.inf
+    for end in range(len(fallbacks.first)):
+        boundary[end].score = -np.inf if end else 0.0
+    for end in range(1, len(fallbacks.first)):
         for fallback in range(fallbacks.first[end - 1], fallbacks.first[end]):
-            _offer(
-                boundary[end],
-                boundary[end - 1].score + charge_all(tally, fallbacks.features[fallback]),
-                ~fallback,
-            )
+            score = boundary[end - 1].score + charge_all(tally, fallbacks.features[fallback])
+            _offer(boundary[end - 1 + fallbacks.lengths[fallback]], score, ~fallback)
         for start in range(end - 1, max(end - MAX_SOURCE, 0) - 1, -1):
             span = spans[start * SPAN_STRIDE + end - start]
             for rank in range(span.size):
@@ -118,7 +118,7 @@ def _find_best_chains(
 @inline
 def _extend(spans: np.ndarray, occurrence: int, parts: np.ndarray, trellis: _Trellis) -> float:
     link = trellis.links[occurrence]
-    score, link.entry = trellis.boundary[link.start].score, _NONE
+    score, link.entry = trellis.boundary[link.start].score, NONE
     for part in parts:
         if entering_direction(part) != NO_DIRECTION:
             overlap = part_occurrence(spans, link.start, part)
@@ -146,76 +146,64 @@ def _read_chain(
     tally: Tally,
     totals: np.ndarray,
     trellis: _Trellis,
-    words: np.ndarray,
+    steps: np.ndarray,
 ) -> int:
-    """Write the best chain's words. The chain is read backwards, so they are reversed at the end."""
+    """Write the steps of the best chain, which is read backwards, and tally their features."""
     end, size = len(spans) // SPAN_STRIDE, 0
+    occurrence = trellis.boundary[end].occurrence
     while end > 0:
-        last = trellis.boundary[end].occurrence
-        run_start = size
-        if last < 0:
-            end -= 1
-            charge_all(tally, fallbacks.features[~last])
-            size = write_fallback(fallbacks, ~last, end, words, size)
+        step = steps[size]
+        step.end, step.biphrase, step.fallback, step.overlap = end, NONE, NONE, NONE
+        size += 1
+        if occurrence < 0:
+            step.fallback, step.start = ~occurrence, end - fallbacks.lengths[~occurrence]
+            charge_all(tally, fallbacks.features[~occurrence])
         else:
-            end, size = _write_run(biphrases, spans, last, tally, totals, trellis, words, size)
-        _reverse(words[run_start:size])
-    _reverse(words[:size])
+            link = trellis.links[occurrence]
+            step.start, step.biphrase = link.start, link.biphrase
+            charge_biphrase(tally, biphrases, link.biphrase, totals[occurrence], 1.0)
+            if link.entry != NONE:
+                overlap = part_occurrence(spans, link.start, link.entry)
+                step.overlap, trellis.entries[end] = trellis.links[overlap].biphrase, link.entry
+                charge_biphrase(tally, biphrases, step.overlap, totals[overlap], -1.0)
+                end, occurrence = link.start + part_length(link.entry), link.previous
+                continue
+        end, occurrence = step.start, trellis.boundary[step.start].occurrence
+    _reverse(steps[:size], steps[size:])
     return size
 
 
-@inline
-def _write_run(
-    biphrases: Biphrases,
-    spans: np.ndarray,
-    last: int,
-    tally: Tally,
-    totals: np.ndarray,
-    trellis: _Trellis,
-    words: np.ndarray,
-    size: int,
-) -> tuple[int, int]:
-    """A straight overlap adds its new tokens after the run so far, and an inverted one before it.
-
-    Going backwards, those in front are met in their order and those behind in reverse. Returns the
-    run's start and the new size.
-    """
-    phrases = biphrases.phrases
-    occurrence, middle = last, size
-    while True:
-        link = trellis.links[occurrence]
-        charge_biphrase(tally, biphrases, link.biphrase, totals[occurrence], 1.0)
-        first, stop = phrases.target_offsets[link.biphrase], phrases.target_offsets[link.biphrase + 1]
-        in_front = link.entry == _NONE or entering_direction(link.entry) == INVERTED
-        if link.entry != _NONE:
-            span = spans[link.start * SPAN_STRIDE + part_span(link.entry)]
-            shared = span.first_biphrase + part_rank(link.entry)
-            charge_biphrase(tally, biphrases, shared, totals[span.first + part_rank(link.entry)], -1.0)
-            if in_front:
-                stop = first + part_target_offset(link.entry)
-            else:
-                first += phrases.target_offsets[shared + 1] - phrases.target_offsets[shared]
-        grown = write_tokens(phrases, first, stop, link.start, words, size)
-        _rotate(words[middle:grown], grown - size)
-        middle += (grown - size) * in_front
+@lean
+def _write_words(
+    phrases: Phrases, fallbacks: Fallbacks, steps: np.ndarray, entries: np.ndarray, words: np.ndarray
+) -> int:
+    """A straight overlap adds its new tokens after the run so far, and an inverted one before it."""
+    size = run_start = 0
+    for number, step in enumerate(steps):
+        inverted = step.overlap != NONE and entering_direction(entries[step.end]) == INVERTED
+        run_start = size if step.overlap == NONE else run_start
+        if step.biphrase == NONE:
+            grown = write_fallback(fallbacks, step.fallback, step.start, words, size)
+        else:
+            first, stop = phrases.target_offsets[step.biphrase], phrases.target_offsets[step.biphrase + 1]
+            if inverted:
+                stop = first + part_target_offset(entries[step.end])
+            elif step.overlap != NONE:
+                first += phrases.target_offsets[step.overlap + 1] - phrases.target_offsets[step.overlap]
+            grown = write_tokens(phrases, first, stop, step.start, words, size)
+        for word in words[size:grown]:
+            word.step = number
+        if inverted:
+            _reverse(words[run_start:size], words[grown:])
+            _reverse(words[size:grown], words[grown:])
+            _reverse(words[run_start:grown], words[grown:])
         size = grown
-        if link.entry == _NONE:
-            return link.start, size
-        occurrence = link.previous
+    return size
 
 
 @lean
-def _rotate(words: np.ndarray, count: int) -> None:
-    """Move the last `count` words to the front."""
-    _reverse(words)
-    _reverse(words[:count])
-    _reverse(words[count:])
-
-
-@lean
-def _reverse(words: np.ndarray) -> None:
-    for place in range(len(words) // 2):
-        left, right = words[place], words[len(words) - 1 - place]
-        left.word, right.word = right.word, left.word
-        left.source, right.source = right.source, left.source
-        left.copied, right.copied = right.copied, left.copied
+def _reverse(records: np.ndarray, spare: np.ndarray) -> None:
+    for place in range(len(records) // 2):
+        spare[0] = records[place]
+        records[place] = records[len(records) - 1 - place]
+        records[len(records) - 1 - place] = spare[0]

@@ -40,5 +40,7 @@ def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -
 def load_feature_weights(directory: ModelDirectory) -> dict[str, dict[str, float]]:
     """For each mode. A feature that a stored model does not name has weight 0."""
     if directory.has("tune"):
-        return directory.load_json("tune/weights")
+        return {
+            mode: {"suggestions": 1.0, **named} for mode, named in directory.load_json("tune/weights").items()
+        }
     return {mode: starting_weights(mode) for mode in MODES}
