@@ -1,11 +1,17 @@
 """How to translate, and what comes back. Light to import, for programs that only talk to a server."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self
 
 from sinuhe.errors import InputError
 
 _MOST_BEAM, _MOST_NBEST = 100_000, 10_000
+
+Span = tuple[int, int]  # [start, end) in code points
+Origin = Literal["model", "memory", "taught"]
+# Terms with their translations. A term whose translation is empty is kept as it is written.
+Terms = Mapping[str, str] | Iterable[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -13,6 +19,9 @@ class Options:
     mode: str = "beam"
     beam: int | None = None  # None: the default width
     nbest: int = 1
+    memory: bool = True  # a segment that was translated or taught before comes back as it was
+    details: bool = False  # with confidence, words and phrases
+    glossary: Terms = ()  # kept as a tuple of pairs
 
     def __post_init__(self) -> None:
         if self.mode not in ("beam", "vanilla"):
@@ -25,9 +34,13 @@ class Options:
             raise InputError(
                 "The vanilla decoder finds the one best chain. --beam and --nbest need --mode beam."
             )
+        for name in ("memory", "details"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"The option {name} is {getattr(self, name)!r}. Use true or false.")
+        object.__setattr__(self, "glossary", _as_pairs(self.glossary))
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return dict(vars(self))
 
     @classmethod
     def from_json(cls, content: Any) -> Self:
@@ -39,15 +52,76 @@ class Options:
             ) from None
 
 
+def _as_pairs(terms: Any) -> tuple[tuple[str, str], ...]:
+    if isinstance(terms, str | bytes) or not isinstance(terms, Iterable):
+        raise InputError("A glossary is a mapping of terms to translations, or a list of such pairs.")
+    pairs = []
+    for entry in terms.items() if isinstance(terms, Mapping) else terms:
+        match entry:
+            case (str(term), str(translation)) if term.strip():
+                pairs.append((term, translation))
+            case _:
+                raise InputError(f"The glossary entry {entry!r:.80} is not a term and its translation.")
+    return tuple(pairs)
+
+
+@dataclass(frozen=True)
+class Word:
+    span: Span  # in the translation
+    sources: tuple[Span, ...]  # the source words that it is aligned to
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Alternative:
+    text: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Phrases are in the order of the translation, and do not overlap."""
+
+    source: Span
+    target: Span
+    confidence: float
+    alternatives: tuple[Alternative, ...] = ()  # other translations of the source span, the likeliest first
+
+
 @dataclass(frozen=True)
 class Translation:
     text: str
-    score: float  # the weighted sum of the features
-    features: dict[str, float]
+    score: float = 0.0  # the weighted sum of the features
+    features: dict[str, float] = field(default_factory=dict)  # with n-best lists or details
+    origin: Origin = "model"
+    # With details:
+    confidence: float | None = None
+    words: tuple[Word, ...] = ()
+    phrases: tuple[Phrase, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return {"text": self.text, "score": self.score, "features": self.features}
+        if self.confidence is None:
+            return {"text": self.text, "score": self.score, "features": self.features, "origin": self.origin}
+        return asdict(self)
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
-        return cls(**content)
+        words = tuple(
+            Word(_span(word["span"]), tuple(map(_span, word["sources"])), word["confidence"])
+            for word in content.get("words", ())
+        )
+        phrases = tuple(
+            Phrase(
+                _span(phrase["source"]),
+                _span(phrase["target"]),
+                phrase["confidence"],
+                tuple(Alternative(**alternative) for alternative in phrase["alternatives"]),
+            )
+            for phrase in content.get("phrases", ())
+        )
+        return cls(**{**content, "words": words, "phrases": phrases})
+
+
+def _span(content: Iterable[int]) -> Span:
+    start, end = content
+    return start, end
