@@ -1,8 +1,6 @@
 """What a worker process is told when it starts."""
 
 import os
-import secrets
-import socket
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +19,7 @@ class Assignment(NamedTuple):
     local_model: str | None
     patience: float
     model: str = ""  # the identity of the server's model at first contact
+    name: str = ""  # by which the server knows this worker
 
     def connect(self) -> Connection:
         security = Security(Path(self.keys) if self.keys else None, self.insecure)
@@ -29,7 +28,3 @@ class Assignment(NamedTuple):
 
 def default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sinuhe"
-
-
-def new_client_name() -> str:
-    return f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(3)}"

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +14,16 @@ import numpy as np
 from sinuhe.errors import InputError, SinuheError
 from sinuhe.pipeline.translation import Options
 from sinuhe.pipeline.translator import TRANSLATION_FILES, Translator
+from sinuhe.pipeline.validation import check_weights, count_weights
 from sinuhe.progress import log
-from sinuhe.wire.connection import Connection
+from sinuhe.storage.directory import ModelDirectory
+from sinuhe.wire.connection import Connection, Unreachable
 from sinuhe.wire.messages import MAX_HEADER_BYTES, Message, Refusal, as_array, check_size
-from sinuhe_clients.assignment import Assignment, new_client_name
-from sinuhe_clients.cache import Fetched, fetch_model
+from sinuhe_clients.assignment import Assignment
+from sinuhe_clients.cache import Offer, fetch_model, fetch_snapshot, read_offer
 
 _HEARTBEAT_SECONDS = 0.4
+_SECONDS_TO_REPLACE_A_STAGE = 1.0
 # A worker that takes this long is stuck. It ends itself, so that the job can go on without the chunk.
 _STUCK_SECONDS, _STUCK_SECONDS_A_BYTE = 600.0, 0.1
 
@@ -45,19 +48,38 @@ def predict(assignment: Assignment, report_working: Callable[[], None]) -> None:
 
 class _Worker:
     def __init__(self, server: Connection, assignment: Assignment) -> None:
-        self.server, self.assignment, self.name = server, assignment, new_client_name()
-        self._snapshot: Path | None = None
+        self.server, self.assignment, self.name = server, assignment, assignment.name
         self._stuck_at = float("inf")
 
     def load(self) -> None:
         """The model changes only between chunks, and as a whole."""
-        fetched = fetch_model(self.server, self.assignment, TRANSLATION_FILES)
-        if not fetched.directory.has("lm"):
-            raise InputError("The server's model cannot translate yet. Run `sinuhe train --until lm` on it.")
-        self.translator, self.edition = Translator(fetched.directory, _weights_of(fetched)), fetched.edition
-        if self._snapshot and self._snapshot != fetched.snapshot:
-            self._snapshot.unlink(missing_ok=True)
-        self._snapshot = fetched.snapshot
+        while True:
+            offer = read_offer(self.server.ask("offer"))
+            if "lm" not in offer.manifest["stages"]:
+                raise InputError("The server's model cannot translate yet. Run `sinuhe train --until lm`.")
+            try:
+                directory = fetch_model(self.server, self.assignment, offer, TRANSLATION_FILES)
+                self.translator = Translator(directory, self._weights(directory, offer))
+                self.edition = offer.edition
+                return
+            except Unreachable:
+                raise
+            except (SinuheError, OSError):
+                # Files vanish when the model changes while they are on their way.
+                time.sleep(_SECONDS_TO_REPLACE_A_STAGE)
+                if self.server.ask("offer").name("edition") == offer.edition:
+                    raise
+
+    def _weights(self, directory: ModelDirectory, offer: Offer) -> np.ndarray:
+        """The model's own; or while it trains, those of its best epoch so far, and zeros before the first."""
+        if directory.has("weights"):
+            weights = directory.load_array("weights/weights")
+        elif offer.snapshot:
+            weights = fetch_snapshot(self.server, self.assignment, offer.snapshot)
+        else:
+            weights = np.zeros(count_weights(directory), np.float32)
+        check_weights(directory, weights)
+        return weights
 
     def beat(self) -> None:
         """From a thread, because one chunk can take longer than a lease."""
@@ -93,7 +115,7 @@ class _Worker:
         self._stuck_at = time.monotonic() + _STUCK_SECONDS + _STUCK_SECONDS_A_BYTE * len(content)
         try:
             request = json.loads(content)
-            results = self.translator.translate_batch(request["lines"], Options.from_json(request["options"]))
+            results = self.translator.translate_batch(request["lines"], _options_of(request["options"]))
             content = json.dumps([[one.to_json() for one in nbest] for nbest in results]).encode()
             check_size(len(content) + MAX_HEADER_BYTES)
             return _Result(key, "translated", content)
@@ -106,11 +128,7 @@ class _Worker:
             self._stuck_at = float("inf")
 
 
-def _weights_of(fetched: Fetched) -> np.ndarray | None:
-    """The model's own; or while it trains, those of its best epoch so far, and zeros before the first."""
-    if fetched.directory.has("weights"):
-        return None
-    if fetched.snapshot is None:
-        return np.zeros(fetched.weights, np.float32)
-    weights = np.load(fetched.snapshot, mmap_mode="c", allow_pickle=False)
-    return np.asarray(weights)
+@lru_cache(maxsize=4)
+def _options_of(text: str) -> Options:
+    """Every chunk of a job brings the same ones, which may hold a long glossary."""
+    return Options.from_json(json.loads(text))

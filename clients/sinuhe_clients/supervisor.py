@@ -3,9 +3,12 @@
 import json
 import os
 import queue
+import secrets
+import socket
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 from sinuhe.errors import InputError, SinuheError
 from sinuhe.pipeline.processes import ONE_THREAD, describe_exit
@@ -13,6 +16,7 @@ from sinuhe.progress import log
 from sinuhe_clients.assignment import WORKING, Assignment
 
 _MOST_FRUITLESS_STARTS = 5  # for each worker, in a row
+_LEAVING_PATIENCE = 1.0
 
 _Ending = tuple[subprocess.Popen[str], list[str]]
 
@@ -23,17 +27,19 @@ def supervise(assignment: Assignment, workers: int, wait: float) -> None:
     assignment = assignment._replace(model=server.model)
     log.info("Starting %d %s worker(s) for %s.", workers, assignment.role, server.endpoint)
     endings: queue.Queue[_Ending] = queue.Queue()
-    running: set[subprocess.Popen[str]] = set()
+    running: dict[subprocess.Popen[str], Assignment] = {}
     fruitless = 0
     try:
         while True:
             while len(running) < workers:
-                running.add(_start(assignment, endings))
+                named = assignment._replace(name=f"{socket.gethostname()}:{secrets.token_hex(4)}")
+                running[_start(named, endings)] = named
             process, lines = endings.get()
-            running.remove(process)
+            ended = running.pop(process)
             if process.returncode == 0:
                 log.info("The weights are trained.")
                 return
+            _take_leave([ended])
             if lines and lines[-1] != WORKING:
                 raise (InputError if process.returncode == 2 else SinuheError)(json.loads(lines[-1]))
             fruitless = 0 if lines else fruitless + 1
@@ -48,6 +54,14 @@ def supervise(assignment: Assignment, workers: int, wait: float) -> None:
             process.kill()
         for process in running:
             process.wait()
+        _take_leave(list(running.values()))
+
+
+def _take_leave(ended: list[Assignment]) -> None:
+    """So that the server hands their work to others now, and not when their leases run out."""
+    if ended:
+        with suppress(SinuheError), ended[0]._replace(patience=_LEAVING_PATIENCE).connect() as server:
+            server.ask("leave", clients=[worker.name for worker in ended])
 
 
 def _start(assignment: Assignment, endings: queue.Queue[_Ending]) -> subprocess.Popen[str]:

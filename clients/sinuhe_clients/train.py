@@ -20,9 +20,10 @@ from sinuhe.model.objective import TRAINING_FILES, Batch, Objective
 from sinuhe.model.training_set import EXAMPLE_DTYPES, Examples
 from sinuhe.wire.connection import Connection, Unreachable
 from sinuhe.wire.messages import Message, Refusal, malformed
-from sinuhe_clients.assignment import Assignment, new_client_name
-from sinuhe_clients.cache import fetch_model
+from sinuhe_clients.assignment import Assignment
+from sinuhe_clients.cache import fetch_model, read_offer
 
+_FILES = (*TRAINING_FILES, "extract/phrases.")  # the table's parts are checked against its phrases
 _MAX_BATCHES_A_ROUND = 8
 _SHARD_PATIENCE = 4.0  # then the first server is asked where the shards are now
 _SHORTEST_REST, _LONGEST_REST = 0.002, 0.2
@@ -31,10 +32,11 @@ _SHORTEST_REST, _LONGEST_REST = 0.002, 0.2
 def train(assignment: Assignment, report_working: Callable[[], None]) -> None:
     """Until the weights are trained."""
     with assignment.connect() as server:
-        name, objective = new_client_name(), None
+        name, objective = assignment.name, None
         while (enrolment := server.ask("enrol", client=name)).kind != "trained":
             if objective is None:
-                objective = Objective(fetch_model(server, assignment, TRAINING_FILES).directory)
+                offer = read_offer(server.ask("offer"))
+                objective = Objective(fetch_model(server, assignment, offer, _FILES))
             elif enrolment.kind == "enrolled":
                 _work_until_interrupted(server, enrolment, name, objective, report_working)
             else:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sinuhe.wire.listener import Request
-from sinuhe.wire.messages import Message, Refusal, malformed
+from sinuhe.wire.messages import MAX_HEADER_BYTES, Message, Refusal, check_size, malformed
 from sinuhe_server.roster import Roster
 
 _MAX_HELD_BYTES = 256 << 20
@@ -40,6 +40,12 @@ class _Job:
     chunks: dict[int, _Chunk] = field(default_factory=dict)
 
 
+def _content_of(message: Message) -> np.ndarray:
+    (content,) = message.arrays_of(np.uint8)
+    check_size(len(content) + MAX_HEADER_BYTES)  # it must fit when it is passed on with another header
+    return content
+
+
 class Broker:
     def __init__(self, roster: Roster, reply: Callable[[Request, Message], None]) -> None:
         self.edition = ""  # of the model; a worker that has another must fetch it first
@@ -52,10 +58,16 @@ class Broker:
         self._idle_workers: dict[str, tuple[float, Request]] = {}
         self._collectors: dict[str, tuple[float, Request]] = {}
 
+    def announce(self, edition: str) -> None:
+        if edition != self.edition:
+            self.edition = edition
+            while self._idle_workers:
+                self._reply(self._idle_workers.popitem()[1][1], Message("outdated"))
+
     def submit(self, request: Request) -> Message:
         message = request.message
         name, number = message.name("job"), message.integer("chunk")
-        (content,) = message.arrays_of(np.uint8)
+        content = _content_of(message)
         sentences, alone = message.integer("sentences", 1, 10**6), message.field("alone", bool)
         if self._bytes + len(content) > _MAX_HELD_BYTES:
             return Message("busy")  # `collect` will call the chunk unknown, and it will come again
@@ -88,8 +100,9 @@ class Broker:
         finished, edition = message.name("finished"), message.name("edition")
         if finished and message.name("outcome") not in _OUTCOMES:
             raise malformed("the outcome is unknown")
-        result = message.arrays_of(np.uint8)[0] if finished else _NOTHING
+        result = _content_of(message) if finished else _NOTHING
         self._roster.hear(worker, "predict")
+        self._idle_workers.pop(worker, None)
         held = self._held.setdefault(worker, {})
         if chunk := held.pop(finished, None):
             self._roster.hear(worker, "predict", chunk.sentences)
@@ -108,6 +121,7 @@ class Broker:
     def tidy(self) -> None:
         now = time.monotonic()
         for worker in [worker for worker in self._held if worker not in self._roster]:
+            self._idle_workers.pop(worker, None)
             for chunk in self._held.pop(worker).values():
                 self._settle(chunk, "lost", _NOTHING)
         for name in [name for name, job in self._jobs.items() if now - job.heard > _JOB_SECONDS]:

@@ -13,10 +13,9 @@ from sinuhe.wire.messages import BLOCK_BYTES, Message, Refusal, as_array
 class Files:
     """A request names a hash and never a path, so only what is offered can be read."""
 
-    def __init__(self, directory: ModelDirectory, snapshot: tuple[Path, str] | None, weights: int) -> None:
-        """`snapshot` is the file and hash of the weights to translate with while training goes on,
-        and `weights` is how many there are."""
-        self._directory, self._snapshot, self._weights = directory, snapshot, weights
+    def __init__(self, directory: ModelDirectory, snapshot: tuple[Path, str] | None) -> None:
+        """`snapshot` is the file and hash of the weights to translate with while training goes on."""
+        self._directory, self._snapshot = directory, snapshot
         self._names = {entry["sha256"]: name for name, entry in directory.files().items()}
         self._offer: dict[str, Any] = {"manifest": directory.manifest, "snapshot": None}
         if snapshot:
@@ -25,7 +24,7 @@ class Files:
         self.edition = hashlib.sha256(self._content).hexdigest()
 
     def offer(self, _: Message) -> Message:
-        return Message("offer", [as_array(self._content)], edition=self.edition, weights=self._weights)
+        return Message("offer", [as_array(self._content)], edition=self.edition)
 
     def block(self, request: Message) -> Message:
         sha256, offset = request.name("sha256"), request.integer("offset", 0, 2**48)

@@ -42,6 +42,7 @@ class Server:
             "collect": self.broker.collect,
             "work": self.broker.work,
             "alive": self._alive,
+            "leave": self._leave,
             "status": self._status,
             "offer": lambda request: self.files.offer(request.message),
             "block": lambda request: self.files.block(request.message),
@@ -97,17 +98,17 @@ class Server:
             )
 
     def _offer_files(self) -> None:
-        """Follows the model as it grows: a better epoch, the trained weights, the tuning."""
+        """Follows the model as it grows: a better epoch, the trained weights, the tuning, corrections."""
         root = self.directory.root
         snapshot = self.training.best_weights() if self.training else None
-        state = (root / MANIFEST).stat().st_mtime_ns, snapshot, self.training is None
+        manifest = (root / MANIFEST).stat()
+        state = manifest.st_mtime_ns, manifest.st_ino, snapshot
         if state != self._offered:
             directory = ModelDirectory(root)
             if not directory.has("extract") or directory.identity("extract") != self.model:
                 raise SinuheError(f"{root} was replaced by another model. Start the server again.")
-            weights = self.training.shard.plan.weights if self.training else 0
-            self.files, self._offered = Files(directory, snapshot, weights), state
-            self.broker.edition = self.files.edition
+            self.files, self._offered = Files(directory, snapshot), state
+            self.broker.announce(self.files.edition)
 
     def _handle(self, request: Request) -> Message | None:
         message = request.message
@@ -117,8 +118,8 @@ class Server:
             raise malformed("its kind is unknown")
         if message.name("model") != self.model:
             raise Refusal("model", "The server holds another model now. Start this command again.")
-        if message.kind in ("offer", "block"):
-            self._offer_files()
+        if message.kind in ("offer", "block", "submit"):
+            self._offer_files()  # so text is never translated by a model that was changed before it came
         return self._handlers[message.kind](request)
 
     def _train(self, request: Request) -> Message:
@@ -149,6 +150,14 @@ class Server:
     def _alive(self, request: Request) -> Message:
         self.roster.hear(request.message.name("client"), "predict")
         return Message("alive")
+
+    def _leave(self, request: Request) -> Message:
+        for client in request.message.list_of("clients", str):
+            self.roster.leave(client)
+            if self.training:
+                self.training.epoch.leases.keep_only(client, ())
+        self.broker.tidy()
+        return Message("left")
 
     def _status(self, _: Request) -> Message:
         directory = self.directory

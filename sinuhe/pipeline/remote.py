@@ -2,8 +2,9 @@
 
 import json
 import secrets
+import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -28,6 +29,8 @@ _OWN_SERVER_WAIT = 60.0
 
 
 class RemoteTranslator:
+    """A server's model. It is safe to use from several threads: each call has a connection to itself."""
+
     def __init__(
         self,
         endpoint: str,
@@ -38,13 +41,16 @@ class RemoteTranslator:
         patience: float = PATIENCE_SECONDS,
     ) -> None:
         """`patience` is how long a job waits for a server that went away, or for a first predict client."""
-        self._server = Connection(endpoint, Security(keys, insecure), patience=patience)
+        self._endpoint, self._patience = endpoint, patience
+        self._security = Security(Path(keys) if keys else None, insecure)
+        self._model = ""
+        self._idle: list[Connection] = []
+        self._lock = threading.Lock()
+        self._on_silence: Callable[[], object] = lambda: None
         self._check_own_clients: Callable[[], None] | None = None
-        try:
-            self.settings = Settings.from_json(self._server.greet(wait).field("settings", dict))
-        except BaseException:
-            self.close()
-            raise
+        with self._connection() as server:
+            self.settings = Settings.from_json(server.greet(wait).field("settings", dict))
+            self._model = server.model
 
     def __enter__(self) -> Self:
         return self
@@ -53,15 +59,38 @@ class RemoteTranslator:
         self.close()
 
     def close(self) -> None:
-        self._server.close()
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
+
+    def translate_batch(self, lines: Sequence[str], options: Options) -> list[list[Translation]]:
+        """Each line's translations, best first."""
+        return list(self.translate_stream(lines, options))
 
     def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]:
         """Each line's translations, best first: once, in order, and as soon as they are there."""
         reader = ReadAhead(lines)
         try:
-            yield from _Job(self._server, options, self._check_own_clients).run(reader)
+            with self._connection() as server:
+                yield from _Job(server, options, self._check_own_clients).run(reader)
         finally:
             reader.stop()
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        with self._lock:
+            idle = self._idle.pop() if self._idle else None
+        server = idle or Connection(
+            self._endpoint, self._security, patience=self._patience, model=self._model
+        )
+        server.on_silence = self._on_silence
+        try:
+            yield server
+        except BaseException:
+            server.close()
+            raise
+        with self._lock:
+            self._idle.append(server)
 
 
 @contextmanager
@@ -82,7 +111,7 @@ def serving(
     ) as deployment:
         endpoint = str(deployment.server.endpoint.from_this_machine())
         with RemoteTranslator(endpoint, keys, insecure, wait=_OWN_SERVER_WAIT) as translator:
-            translator._server.on_silence = deployment.server.keep_alive
+            translator._on_silence = deployment.server.keep_alive
             translator._check_own_clients = deployment.check_clients if deployment.clients else None
             yield translator
 
@@ -98,7 +127,8 @@ class _Job:
     """Keeps each chunk until its result is here, so that it can be sent again whatever was lost."""
 
     def __init__(self, server: Connection, options: Options, check_clients: Callable[[], None] | None):
-        self._server, self._options, self._check_clients = server, options.to_json(), check_clients
+        self._server, self._check_clients = server, check_clients
+        self._options = json.dumps(options.to_json())
         self._name, self._numbers = secrets.token_hex(8), count()
         self._chunks: dict[int, _Chunk] = {}
         self._results: dict[int, list[Translation]] = {}
