@@ -1,7 +1,6 @@
 import unicodedata
 
 from corpus_helpers import prepared
-
 from sinuhe.corpus.memory import TranslationMemory
 
 

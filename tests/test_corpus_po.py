@@ -67,7 +67,9 @@ def test_the_language_header_decides_the_direction(tmp_path):
 
 
 def test_the_plural_rule_picks_the_forms(tmp_path):
-    assert read(tmp_path / "a.po", CATALOGUE.replace("n != 1", "0"))[0][2:] == [("%d files", "%d Datei")]
+    assert read(tmp_path / "a.po", CATALOGUE.replace("2; plural=n != 1", "1; plural=0"))[0][2:] == [
+        ("%d files", "%d Datei")
+    ]
     swapped = [("%d file", "%d Dateien"), ("%d files", "%d Datei")]
     assert read(tmp_path / "a.po", CATALOGUE.replace("n != 1", "n == 1"))[0][2:] == swapped
 

@@ -110,7 +110,6 @@ def test_an_input_may_be_a_pipe(tmp_path):
         ({"dev_source": ["a"]}, "--dev-source and --dev-target go together"),
         ({"source": None, "target": None}, "no text to train on"),
         ({"corpus": (Path(__file__),)}, "not both"),
-        ({"source": None, "target": None, "corpus": (Path(__file__),)}, r"not in a format .*\.po"),
         ({"lm": Path("none.arpa")}, "none.arpa does not exist"),
         ({"source": Path("-"), "target": Path("-")}, "Only one input"),
     ],

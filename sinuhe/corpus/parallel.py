@@ -1,20 +1,12 @@
-"""Pairs of texts, from line-parallel files or from files that hold both languages."""
+"""Pairs of texts, and reading them from line-parallel files."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from sinuhe.corpus.lines import name_of, read_lines
-from sinuhe.corpus.po import read_po
 from sinuhe.errors import InputError
-
-# (path, source language, target language, counts of what is left out, by reason) to (source, target) pairs
-CorpusReader = Callable[[Path, str, str, Counter[str]], Iterator[tuple[str, str]]]
-
-_READERS: dict[str, CorpusReader] = {".po": read_po}
-_ARCHIVES = (".gz", ".bz2", ".xz", ".zst")
 
 
 class TextPair(NamedTuple):
@@ -22,16 +14,6 @@ class TextPair(NamedTuple):
     target: str
     links: str | None = None  # a line of the alignment file, if there is one
     context: str | None = None  # the msgctxt, if there is one
-
-
-def reader_for(path: Path) -> CorpusReader:
-    plain = path.with_suffix("") if path.suffix.lower() in _ARCHIVES else path
-    if plain.suffix.lower() not in _READERS:
-        raise InputError(
-            f"{name_of(path)} is not in a format that --corpus reads ({', '.join(_READERS)}). "
-            "For text with one segment a line, use --source and --target."
-        )
-    return _READERS[plain.suffix.lower()]
 
 
 def read_parallel(source: Path, target: Path, alignments: Path | None, encoding: str) -> Iterator[TextPair]:

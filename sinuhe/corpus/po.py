@@ -1,50 +1,82 @@
 """Translated pairs from gettext PO catalogues."""
 
-import gettext
 import re
 import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import polib
+import regex
 
 from sinuhe.corpus.languages import base_language, normal_code
 from sinuhe.corpus.lines import damaged, open_bytes
+from sinuhe.corpus.parallel import TextPair
+from sinuhe.corpus.plurals import PluralRule
+from sinuhe.corpus.tokenizer import PLACEHOLDER
 from sinuhe.errors import InputError
 from sinuhe.progress import log
 
 _DEFAULT_COMMENT = re.compile(r'^Default: "(.*?)"$', re.MULTILINE | re.DOTALL)
-_PLURAL_RULE = re.compile(r"plural\s*=([^;]+)")
-_TYPICAL_PLURAL = 5
+
+
+class Form(NamedTuple):
+    """One msgstr of a message."""
+
+    source: str
+    translation: str
+    context: str | None  # the msgctxt, with the number of a plural form
+    plural_index: int | None = None
 
 
 def read_po(
     path: Path, source_language: str, target_language: str, skipped: Counter[str]
 ) -> Iterator[tuple[str, str]]:
-    """Yield (source, target). The msgid is the source, unless the catalogue translates into the source."""
-    catalogue = load_catalogue(path)
+    """Yield (source, target)."""
+    return (pair[:2] for pair in read_messages(path, source_language, target_language, skipped))
+
+
+def read_messages(
+    path: Path, source_language: str, target_language: str, skipped: Counter[str]
+) -> Iterator[TextPair]:
+    """The msgid is the source, unless the catalogue translates into the source."""
+    catalogue, _ = load_catalogue(path)
     reverse = _is_reversed(path, catalogue.metadata.get("Language", ""), source_language, target_language)
-    singular, plural = _plural_indices(catalogue.metadata.get("Plural-Forms", ""))
+    rule = PluralRule.parse(catalogue.metadata.get("Plural-Forms", "")) or PluralRule.of_language(
+        source_language if reverse else target_language
+    )
     for entry in catalogue:
         if entry.obsolete or entry.fuzzy:
             skipped["obsolete" if entry.obsolete else "fuzzy"] += 1
             continue
-        if entry.msgid_plural:
-            pairs = [(entry.msgid_plural, entry.msgstr_plural.get(plural, ""))]
-            if singular != plural:
-                pairs.insert(0, (_original(entry), entry.msgstr_plural.get(singular, "")))
-        else:
-            pairs = [(_original(entry), entry.msgstr)]
-        for original, translation in pairs:
+        for source, translation, context, _ in forms_of(entry, rule):
             if not translation:
                 skipped["untranslated"] += 1
+            elif reverse:
+                yield TextPair(translation, source, context=context)
             else:
-                yield (translation, original) if reverse else (original, translation)
+                yield TextPair(source, translation, context=context)
 
 
-def load_catalogue(path: Path) -> polib.POFile:
+def forms_of(entry: polib.POEntry, rule: PluralRule) -> Iterator[Form]:
+    original = _original(entry)
+    if not entry.msgid_plural:
+        yield Form(original, entry.msgstr, entry.msgctxt)
+        return
+    # "One file" cannot be the source of a form that is also for 21.
+    shows_number = set(regex.findall(PLACEHOLDER, original)) >= set(
+        regex.findall(PLACEHOLDER, entry.msgid_plural)
+    )
+    for index in rule.forms():
+        singular = rule.is_singular(index) and (shows_number or rule.is_for_one_number(index))
+        source = original if singular else entry.msgid_plural
+        yield Form(source, entry.msgstr_plural.get(index, ""), f"{entry.msgctxt or ''}[{index}]", index)
+
+
+def load_catalogue(path: Path) -> tuple[polib.POFile, str]:
+    """The messages, and the file's text."""
     # polib reads neither archives nor pipes.
     with tempfile.TemporaryDirectory() as folder, open_bytes(path) as stream:
         plain = Path(folder, "catalogue.po")
@@ -54,7 +86,8 @@ def load_catalogue(path: Path) -> polib.POFile:
             except Exception as error:  # each decompressor has its own exception types
                 raise damaged(str(path), error) from None
         try:
-            return polib.pofile(str(plain))
+            catalogue = polib.pofile(str(plain))
+            return catalogue, plain.read_bytes().decode(catalogue.encoding).removeprefix("\ufeff")
         except UnicodeError:
             raise InputError(
                 f"{path} is not in the encoding that it declares, {polib.detect_encoding(str(plain))}. "
@@ -85,13 +118,3 @@ def _is_reversed(path: Path, declared: str, source_language: str, target_languag
         f"{path} translates into {declared}, but the model is from {source_language} to {target_language}. "
         "Leave the file out, or correct --from, --to or its Language header."
     )
-
-
-def _plural_indices(plural_forms: str) -> tuple[int, int]:
-    """Which msgstr translates the msgid, and which the msgid_plural. In Arabic, the first is for zero."""
-    rule = _PLURAL_RULE.search(plural_forms)
-    try:
-        index_of = gettext.c2py(rule[1].strip() if rule else "n != 1")
-        return index_of(1), index_of(_TYPICAL_PLURAL)
-    except (ValueError, ZeroDivisionError):  # a template says plural=EXPRESSION
-        return 0, 1

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+PO_SUFFIXES = (".po", ".pot")
+XLIFF_SUFFIXES = (".xliff", ".xlf", ".sdlxliff", ".mqxliff", ".mxliff")
 _ARCHIVES = (".gz", ".bz2", ".xz", ".zst")
 
 

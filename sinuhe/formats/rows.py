@@ -65,7 +65,7 @@ def _regularity(sample: list[str], separator: str) -> tuple[int, bool]:
 
 
 def _tab_rows(lines: Iterator[str], name: str) -> Iterator[tuple[int, list[str]]]:
-    """Spreadsheets quote TSV as they do CSV. In a corpus, quotes are text. The first ones tell which it is."""
+    """Spreadsheets quote TSV as they do CSV. In a corpus, quotes are text. The first ones tell which."""
     for number, line in enumerate(lines, 1):
         if '"' in line:
             sample = [line, *islice(lines, SAMPLE_LINES)]

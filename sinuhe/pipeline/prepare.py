@@ -16,10 +16,11 @@ from sinuhe.corpus.holdout import hold_out
 from sinuhe.corpus.lines import is_standard_stream, name_of, read_lines, require_file
 from sinuhe.corpus.memory import writing_memory
 from sinuhe.corpus.numbering import EncodedPairs, EncodedText, TextCollector, encode_lines, encode_pairs
-from sinuhe.corpus.parallel import TextPair, read_parallel, reader_for
+from sinuhe.corpus.parallel import TextPair, read_parallel
 from sinuhe.corpus.sentences import concatenate, pack
 from sinuhe.corpus.spacing import habits_from
 from sinuhe.errors import InputError
+from sinuhe.formats.corpora import read_corpus
 from sinuhe.progress import log, progress
 from sinuhe.settings import Settings
 from sinuhe.storage.directory import StageWriter
@@ -78,8 +79,6 @@ class Inputs:
             raise InputError("Only one input can be standard input (-). Give the others as files.")
         for path in self.paths():
             require_file(path)
-        for path in self.corpus:
-            reader_for(path)
 
 
 @dataclass
@@ -171,10 +170,9 @@ def _pairs(inputs: Inputs, settings: Settings, skipped: Counter[str]) -> Iterato
     if inputs.source is not None and inputs.target is not None:
         yield from read_parallel(inputs.source, inputs.target, inputs.alignments, inputs.encoding)
     for path in inputs.corpus:
-        for source, target in reader_for(path)(
-            path, settings.source_language, settings.target_language, skipped
-        ):
-            yield TextPair(source, target)
+        yield from read_corpus(
+            path, settings.source_language, settings.target_language, inputs.encoding, skipped
+        )
 
 
 def _read_monolingual(

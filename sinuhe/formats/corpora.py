@@ -1,0 +1,35 @@
+"""Choosing the reader for a file that holds both languages."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from sinuhe.corpus.parallel import TextPair
+from sinuhe.corpus.po import read_messages
+from sinuhe.errors import InputError
+from sinuhe.formats.names import PO_SUFFIXES, XLIFF_SUFFIXES, format_suffix
+from sinuhe.formats.tables import read_pairs
+from sinuhe.formats.tmx import read_tmx
+from sinuhe.formats.xliff import read_xliff
+from sinuhe.formats.xml import root_name
+
+_XML_READERS = {"tmx": read_tmx, "xliff": read_xliff}
+
+
+def read_corpus(
+    path: Path, source_language: str, target_language: str, encoding: str, skipped: Counter[str]
+) -> Iterator[TextPair]:
+    """`skipped` counts the units that are left out, by reason. XML and PO declare their own encoding."""
+    suffix = format_suffix(path)
+    if suffix in PO_SUFFIXES:
+        return read_messages(path, source_language, target_language, skipped)
+    if suffix not in (".tmx", ".xml", *XLIFF_SUFFIXES):
+        return (
+            TextPair(*pair) for pair in read_pairs(path, source_language, target_language, encoding, skipped)
+        )
+    root = (
+        root_name(path) if path.is_file() else "tmx" if suffix == ".tmx" else "xliff"
+    )  # a pipe is read once
+    if root not in _XML_READERS:
+        raise InputError(f"{path} is neither TMX nor XLIFF: its root is <{root}>. Export it as one of those.")
+    return _XML_READERS[root](path, source_language, target_language, skipped)
