@@ -1,12 +1,16 @@
 import os
 import shutil
+import signal
+import subprocess
+import sys
 
 import pytest
-from corpus_helpers import write
 from filelock import FileLock
-from toy_corpus import toy_pairs
 
 import sinuhe
+from corpus_helpers import write
+from sinuhe.progress import log
+from toy_corpus import toy_pairs
 
 
 @pytest.fixture(scope="session")
@@ -38,3 +42,22 @@ def toy_model(shared_folder, toy_files):
 @pytest.fixture
 def toy_copy(toy_model, tmp_path):
     return shutil.copytree(toy_model, tmp_path / "toy-copy")
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs `sinuhe` in this process, and returns its `returncode`, `stdout` and `stderr`."""
+    from sinuhe.cli.main import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["sinuhe", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return subprocess.CompletedProcess(arguments, ending.value.code or 0, *capsys.readouterr())
+
+    before = log.handlers, log.level, log.propagate, signal.getsignal(signal.SIGTERM)
+    yield run
+    log.handlers, level, log.propagate, on_termination = before
+    log.setLevel(level)
+    signal.signal(signal.SIGTERM, on_termination)

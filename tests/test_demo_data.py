@@ -10,6 +10,7 @@ from sinuhe import demo_data
 from sinuhe.corpus.lines import read_lines
 from sinuhe.demo_data import multi30k_corpus, plone_corpus
 from sinuhe.errors import InputError, SinuheError
+from toy_corpus import toy_pairs
 
 
 @pytest.fixture
@@ -64,3 +65,18 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr("sys.path", [])
     with pytest.raises(InputError, match="`demo` extra"):
         plone_corpus(tmp_path)
+
+
+def test_the_demo_shows_translations_and_scores_and_can_be_run_again(cli, tmp_path, upstream, monkeypatch):
+    folder, url = upstream
+    for name in demo_data.MULTI30K_SHA256:
+        pairs = toy_pairs(300) if name.startswith("train") else toy_pairs(10, seed=1)
+        content = gzip.compress("\n".join(pair[".en." in name] for pair in pairs).encode())
+        (folder / name).write_bytes(content)
+        monkeypatch.setitem(demo_data.MULTI30K_SHA256, name, hashlib.sha256(content).hexdigest())
+    command = ("demo", "--corpus", "multi30k", "--mirror", url, "--directory", tmp_path, "--workers", 1)
+    first, second = cli(*command), cli(*command)
+    assert first.returncode == second.returncode == 0
+    assert first.stdout == second.stdout and "Downloading" not in second.stderr
+    assert first.stdout.count("\nSinuhe ") == 8
+    assert float(first.stdout.split("BLEU")[1].split()[0]) > 80

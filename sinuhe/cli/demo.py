@@ -3,7 +3,7 @@
 import shlex
 import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -13,13 +13,18 @@ from sinuhe.errors import InputError
 from sinuhe.progress import log
 from sinuhe.resources import default_workers
 
+if TYPE_CHECKING:
+    from sinuhe.demo_data import DemoCorpus
+
 _EXAMPLES = 8
 _EXAMPLE_WORDS = range(5, 16)
 
 
 def demo(
     corpus: Annotated[str, Option(metavar="plone|multi30k", help="multi30k is downloaded.")] = "plone",
-    language: Annotated[str, Option("--to", metavar="CODE", help="For plone, the language to learn.")] = "de",
+    language: Annotated[
+        str | None, Option("--to", metavar="CODE", help="For plone, the language to learn. [default: de]")
+    ] = None,
     directory: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the corpus and the model here.")
     ] = None,
@@ -29,29 +34,44 @@ def demo(
     workers: Workers = None,
 ) -> None:
     """Train on real translations, then translate held-out text through a server and its clients."""
+    from sinuhe import demo_data
+
+    workers = default_workers() if workers is None else workers
+    if workers < 1:
+        raise InputError(f"--workers is {workers}. Use 1 or more.")
     if corpus not in ("plone", "multi30k"):
         raise InputError(f"There is no demo corpus {corpus!r}. Use plone or multi30k.")
+    if corpus == "multi30k" and language not in (None, "en"):
+        raise InputError("The multi30k demo translates German to English. Leave --to out.")
     with tempfile.TemporaryDirectory(prefix="sinuhe-demo-") as scratch:
-        _run(corpus, language, directory or Path(scratch), mirror, workers or default_workers())
+        if corpus == "plone":
+            folder = (directory or Path(scratch)) / f"plone-{language or 'de'}"
+            files = demo_data.plone_corpus(folder, language or "de")
+        else:
+            folder = (directory or Path(scratch)) / corpus
+            files = demo_data.multi30k_corpus(folder, mirror or demo_data.MULTI30K_URL)
+        _train(files, folder / "model", workers)
+        _test(files, folder, workers)
     if directory is None:
         print("\nAdd --directory DIR to keep the model, or train on your own text with `sinuhe train`.")
     else:
-        print(f"\nTry your own text with: sinuhe translate {shlex.quote(str(directory / 'model'))}")
+        print(f"\nTry your own text with: sinuhe translate {shlex.quote(str(folder / 'model'))}")
 
 
-def _run(name: str, language: str, folder: Path, mirror: str | None, workers: int) -> None:
-    from sinuhe import demo_data
-    from sinuhe.pipeline.remote import serving
-    from sinuhe.scoring import read_segments
-    from sinuhe.storage.directory import ModelDirectory
+def _train(corpus: "DemoCorpus", model: Path, workers: int) -> None:
+    from sinuhe.pipeline.resuming import is_finished
 
-    if name == "plone":
-        corpus = demo_data.plone_corpus(folder / name, language)
-    else:
-        corpus = demo_data.multi30k_corpus(folder / name, mirror or demo_data.MULTI30K_URL)
-    log.info("Training on: %s. The first run also compiles the kernels.", corpus.credit)
-    model = sinuhe.train(
-        folder / "model",
+    log.info("Corpus: %s.", corpus.credit)
+    if is_finished(model):
+        log.info("Using the model that an earlier run left in %s", model)
+        return
+    log.info(
+        "Training from %s to %s. The first run also compiles the kernels, which takes a minute.",
+        corpus.source_language,
+        corpus.target_language,
+    )
+    sinuhe.train(
+        model,
         source_language=corpus.source_language,
         target_language=corpus.target_language,
         source=corpus.train_source,
@@ -60,19 +80,25 @@ def _run(name: str, language: str, folder: Path, mirror: str | None, workers: in
         dev_target=corpus.dev_target,
         workers=workers,
     )
-    log.info("Starting a server and %d predict clients", workers)
-    with serving(ModelDirectory(model), workers=workers) as translator:
+
+
+def _test(corpus: "DemoCorpus", folder: Path, workers: int) -> None:
+    from sinuhe.pipeline.remote import serving
+    from sinuhe.scoring import read_segments
+    from sinuhe.storage.directory import ModelDirectory
+
+    outputs = {mode: folder / f"{mode}.{corpus.target_language}" for mode in ("beam", "vanilla")}
+    log.info("Starting a server and its predict clients, to translate the test set")
+    with serving(ModelDirectory(folder / "model"), workers=workers) as translator:
         scores = {
-            mode: sinuhe.evaluate(
-                translator, corpus.test_source, corpus.test_target, mode=mode, output=folder / mode
-            )
-            for mode in ("beam", "vanilla")
+            mode: sinuhe.evaluate(translator, corpus.test_source, corpus.test_target, mode=mode, output=path)
+            for mode, path in outputs.items()
         }
-    rows = zip(*map(read_segments, (corpus.test_source, folder / "beam", corpus.test_target)), strict=True)
-    for source, output, reference in [row for row in rows if len(row[0].split()) in _EXAMPLE_WORDS][
-        :_EXAMPLES
-    ]:
+    rows = zip(*map(read_segments, (corpus.test_source, outputs["beam"], corpus.test_target)), strict=True)
+    examples = [row for row in rows if len(row[0].split()) in _EXAMPLE_WORDS]
+    for source, output, reference in examples[:_EXAMPLES]:
         print(f"\nSource     {source}\nSinuhe     {output}\nReference  {reference}")
-    print(f"\nOn {scores['beam'].segments} held-out segments ({scores['beam'].signature}):")
+    print(f"\nOn {scores['beam'].segments:,} segments that training never saw:")
     for mode, result in scores.items():
-        print(f"  {mode:<8} BLEU {result.bleu:.1f}  chrF {result.chrf:.1f}")
+        print(f"  {mode + ' decoder':<16} BLEU {result.bleu:.1f}  chrF {result.chrf:.1f}")
+    print(f"  sacreBLEU signature: {scores['beam'].signature}")

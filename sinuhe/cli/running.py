@@ -29,14 +29,22 @@ def new_app(description: str) -> typer.Typer:
 
 
 def run(app: typer.Typer) -> None:
-    log.addHandler(_StandardError())
+    log.handlers = [_StandardError()]
     log.setLevel(logging.INFO)
     log.propagate = False
     # Unwind on SIGTERM too, so that child processes and temporary files are cleaned up.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
-    except (SinuheError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+    except (SinuheError, OSError, MemoryError) as error:
+        print(f"error: {_message(error)}", file=sys.stderr)
         bad_path = FileNotFoundError | IsADirectoryError | NotADirectoryError
         sys.exit(2 if isinstance(error, InputError | bad_path) else 1)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "Out of memory. Try fewer --workers."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)

@@ -1,5 +1,6 @@
 """`sinuhe train`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ from typer import Argument, Option
 import sinuhe
 from sinuhe.cli.network import Insecure, Keys
 from sinuhe.cli.options import Cluster, Workers
+from sinuhe.progress import log
 
 
 def _file(description: str) -> Any:
@@ -62,4 +64,13 @@ def train(
     """Train a model on parallel text."""
     options = dict(locals())
     options["embeddings"] = False if options.pop("no_embeddings") else None
-    sinuhe.train(**options)
+    try:
+        sinuhe.train(**options)
+    except KeyboardInterrupt:
+        log.info("Interrupted. The same command goes on from the last finished stage.")
+        raise
+    name = shlex.quote(str(model))
+    if until in (None, "tune"):
+        log.info("The model is ready. Use it with: sinuhe translate %s", name)
+    else:
+        log.info("Stopped after the %s stage. Go on with: sinuhe train %s", until, name)

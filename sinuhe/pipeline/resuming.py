@@ -46,13 +46,25 @@ def has_progress(root: Path) -> bool:
     return (root / MANIFEST).exists() and ModelDirectory(root).has("prepare")
 
 
+def is_finished(root: Path) -> bool:
+    return (root / MANIFEST).exists() and ModelDirectory(root).has("tune")
+
+
 def refuse_foreign(root: Path) -> None:
-    if root.is_file() or (
-        root.is_dir()
-        and not (root / MANIFEST).exists()
-        and any(path.name[0] != "." for path in root.iterdir())
-    ):
+    """Training removes folders like `lm` and `weights`, so it must be sure that they are a model's."""
+    if root.is_dir() and (_is_model(root) or all(path.name[0] == "." for path in root.iterdir())):
+        return
+    if root.exists():
         raise InputError(f"{root} exists and is not a model. Name a new or empty directory.")
+
+
+def _is_model(root: Path) -> bool:
+    """Even a damaged one, which --force may replace. Other programs have a model.json too."""
+    manifest = root / MANIFEST
+    return (root / "prepare" / "source-words.json").is_file() or (
+        manifest.is_file()
+        and all(key in manifest.read_bytes() for key in (b'"source_language"', b'"stages"'))
+    )
 
 
 def start(root: Path, request: Request) -> tuple[ModelDirectory, Inputs]:
