@@ -31,6 +31,7 @@ class Scores:
     length_ratio: float  # output words to reference words
     baseline_bleu: float | None = None
     p_value: float | None = None  # of the difference in BLEU, by paired bootstrap resampling
+    memory_hits: int | None = None  # segments that came from the memory or from corrections
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}
@@ -47,6 +48,9 @@ class Scores:
                 f"Baseline BLEU {self.baseline_bleu:.2f}  (difference {self.bleu - self.baseline_bleu:+.2f}, "
                 f"p = {self.p_value:.3f} by paired bootstrap)"
             )
+        if self.memory_hits is not None:
+            remedy = " (--no-memory scores the model alone)" if self.memory_hits else ""
+            lines.append(f"From the memory: {self.memory_hits:,} of {self.segments:,} segments{remedy}")
         return "\n".join(lines)
 
 

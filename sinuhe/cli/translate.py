@@ -1,7 +1,9 @@
 """`sinuhe translate` and `sinuhe evaluate`."""
 
 import json
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,8 +15,9 @@ from sinuhe.cli.options import AsJson, Cluster, Workers
 from sinuhe.errors import InputError
 from sinuhe.escaping import escape
 from sinuhe.pipeline.translation import Options, Translation
-from sinuhe.progress import progress
+from sinuhe.progress import log, progress
 from sinuhe.resources import default_workers
+from sinuhe.settings import Settings
 
 if TYPE_CHECKING:
     from sinuhe.pipeline.evaluation import Translating
@@ -27,16 +30,29 @@ Bind = Annotated[
     str | None, Option(metavar="ENDPOINT", help="With --cluster: where its clients find the server.")
 ]
 Encoding = Annotated[str, Option(help="The encoding of the input files.")]
+GlossaryFile = Annotated[
+    Path | None, Option(metavar="FILE", help="Terms with their translations; a term alone is kept as it is.")
+]
+NoMemory = Annotated[bool, Option("--no-memory", help="Decode even segments that were trained on or taught.")]
+
+# JSON allows these as they are, but many readers of lines would break at them.
+_OTHER_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_DOCUMENT_HELP = "A segment to a line, or a PO, POT or XLIFF file to fill; - is stdin."
 
 
 def translate(
     model: Model = None,
-    source: Annotated[Path, Option("-i", "--input", help="A segment to a line; - is stdin.")] = Path("-"),
+    source: Annotated[Path, Option("-i", "--input", help=_DOCUMENT_HELP)] = Path("-"),
     output: Annotated[Path, Option("-o", "--output", help="- is stdout.")] = Path("-"),
     server: Server = None,
     mode: Mode = "beam",
     beam: Beam = None,
     nbest: Annotated[int | None, Option(metavar="N", help="Write n-best lists, in Moses's layout.")] = None,
+    glossary: GlossaryFile = None,
+    no_memory: NoMemory = False,
+    as_json: Annotated[
+        bool, Option("--json", "--jsonl", help="Write JSON lines, with word alignments and confidence.")
+    ] = False,
     workers: Workers = None,
     cluster: Cluster = None,
     bind: Bind = None,
@@ -44,26 +60,46 @@ def translate(
     insecure: Insecure = False,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Translate text: one output line for each input line."""
-    from sinuhe.corpus.lines import is_standard_stream, read_lines, require_file, writing_lines
+    """Translate text, one output line for each input line, or fill a PO, POT or XLIFF file."""
+    from sinuhe.corpus.lines import read_lines, require_file
+    from sinuhe.pipeline.documents import fill_document, is_document
 
-    options = Options(mode, beam, 1 if nbest is None else nbest)
-    require_file(source)
-    streaming = is_standard_stream(output)
+    options = Options(mode, beam, 1 if nbest is None else nbest, memory=not no_memory, details=as_json)
+    options = replace(options, features=nbest is not None)
+    for path in filter(None, (source, glossary)):
+        require_file(path)
+    if is_document(source) and (as_json or nbest is not None):
+        raise InputError(f"{source} is filled in its own format. --json and --nbest are for plain text.")
+    with _translator(model, server, workers, cluster, bind, keys, insecure) as translator:
+        options = replace(options, glossary=terms_in(glossary, translator.settings, encoding))
+        if is_document(source):
+            log.info("%s", fill_document(translator, source, output, options))
+            return
+        results = translator.translate_stream(read_lines(source, encoding), options)
+        layout = _json_line if as_json else _plain_line if nbest is None else _nbest_line
+        _write(results, output, layout)
+
+
+def terms_in(glossary: Path | None, settings: Settings, encoding: str) -> list[tuple[str, str]]:
+    if glossary is None:
+        return []
+    from sinuhe.pipeline.glossary import read_glossary
+
+    return read_glossary(glossary, settings, encoding)
+
+
+def _write(
+    results: Iterable[list[Translation]], output: Path, layout: Callable[[int, Translation], str]
+) -> None:
+    from sinuhe.corpus.lines import is_standard_stream, writing_lines
+
     with (
-        _translator(model, server, workers, cluster, bind, keys, insecure) as translator,
         writing_lines(output) as file,
-        nullcontext(lambda _: None) if streaming else progress("Translating") as advance,
+        nullcontext(lambda _: None) if is_standard_stream(output) else progress("Translating") as advance,
     ):
-        for number, translations in enumerate(
-            translator.translate_stream(read_lines(source, encoding), options)
-        ):
-            if nbest is None:
-                file.write(translations[0].text + "\n")
-            else:
-                file.writelines(_nbest_line(number, translation) for translation in translations)
-            if streaming:
-                file.flush()
+        for number, translations in enumerate(results):
+            for translation in translations:
+                file.write(layout(number, translation))
             advance(1)
 
 
@@ -76,6 +112,8 @@ def evaluate(
     lowercase: Annotated[bool, Option("--lowercase", help="Ignore case.")] = False,
     mode: Mode = "beam",
     beam: Beam = None,
+    glossary: GlossaryFile = None,
+    no_memory: NoMemory = False,
     workers: Workers = None,
     cluster: Cluster = None,
     bind: Bind = None,
@@ -92,6 +130,8 @@ def evaluate(
             reference,
             mode=mode,
             beam=beam,
+            glossary=terms_in(glossary, translator.settings, encoding),
+            memory=not no_memory,
             lowercase=lowercase,
             encoding=encoding,
             output=output,
@@ -126,6 +166,15 @@ def _translator(
     )
 
 
+def _plain_line(number: int, translation: Translation) -> str:
+    return translation.line + "\n"
+
+
+def _json_line(number: int, translation: Translation) -> str:
+    line = json.dumps({"line": number, **translation.to_json()}, ensure_ascii=False)
+    return line.translate(_OTHER_LINE_BREAKS) + "\n"
+
+
 def _nbest_line(number: int, translation: Translation) -> str:
     features = " ".join(f"{name}= {value:g}" for name, value in translation.features.items())
-    return f"{number} ||| {escape(translation.text)} ||| {features} ||| {translation.score:g}\n"
+    return f"{number} ||| {escape(translation.line)} ||| {features} ||| {translation.score:g}\n"

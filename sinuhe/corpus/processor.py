@@ -1,29 +1,19 @@
 """From a user's line to the model's tokens, and from the decoder's words back to readable text."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from itertools import chain
 
-from sinuhe.corpus.casing import Truecaser, first_word, is_plain_word, is_shouted
+from sinuhe.corpus.casing import Truecaser
 from sinuhe.corpus.languages import conventions_of
-from sinuhe.corpus.pieces import SENTENCE_ENDS, sentence_spans, short_spans
+from sinuhe.corpus.markup import closed_names, is_formatting, kept_positions, line_spans
+from sinuhe.corpus.pieces import MAX_TOKENS, sentence_spans, short_spans
+from sinuhe.corpus.segments import Output, Segment, Span
 from sinuhe.corpus.spacing import Spacing
-from sinuhe.corpus.tokenizer import SPACE_IN_TAG, Token, Tokenizer, split_on_spaces
+from sinuhe.corpus.tags import Tag
+from sinuhe.corpus.tokenizer import Token, Tokenizer, locate, split_on_spaces
+from sinuhe.corpus.writing import Written, write_raw
 from sinuhe.storage.directory import ModelDirectory
-
-
-class OutputWord(NamedTuple):
-    word: str
-    source: int  # the position in its piece of a source token that it is linked to
-    copied: bool  # it is that source token itself
-
-
-class Segment(NamedTuple):
-    """One input line. Only `pieces` is for the decoder; the rest lets `join` restore the line's form."""
-
-    pieces: list[list[str]]
-    tokens: Sequence[Token] = ()  # of all pieces, as written
-    sentences: Sequence[Sequence[range]] = ()  # for each sentence, its pieces' positions in `tokens`
 
 
 class TextProcessor:
@@ -40,21 +30,65 @@ class TextProcessor:
     def target_tokens(self, line: str) -> list[str]:
         return split_on_spaces(line)
 
-    def split(self, line: str) -> Segment:
-        """The pieces to decode: none for a blank line, and none over MAX_TOKENS."""
-        words = split_on_spaces(line)
-        return Segment([words[span.start : span.stop] for span in short_spans(words, range(len(words)))])
+    def split_target(self, line: str) -> Segment:
+        """As `split`, for text in the target language."""
+        return self.split(line)
 
-    def join(self, segment: Segment, outputs: Sequence[Sequence[OutputWord]]) -> str:
-        """One line of text from the output for each piece."""
-        return " ".join(output.word for piece in outputs for output in piece)
+    def lines(self, text: str) -> Iterable[Span]:
+        """The stretches to translate, each on its own. What lies around them is passed to `verbatim`."""
+        start = 0
+        for line in text.split("\n"):
+            yield start, start + len(line)
+            start += len(line) + 1
+
+    def verbatim(self, text: str) -> str:
+        """Text that goes into a translation without being decoded."""
+        return "\n".join(" ".join(split_on_spaces(line)) for line in text.split("\n"))
+
+    def split(self, line: str, closed: Container[str] | None = None) -> Segment:
+        """The pieces to decode: none for a blank line, and none over MAX_TOKENS.
+
+        `closed` names the closing tags of the text that the line is part of.
+        """
+        words = split_on_spaces(line)
+        if 0 < len(words) <= MAX_TOKENS:
+            return Segment([words], line)
+        return Segment(
+            [words[span.start : span.stop] for span in short_spans(words, range(len(words)))], line
+        )
+
+    def write(self, segment: Segment, outputs: Sequence[Output]) -> Written:
+        """The line's translation, from the output for each piece."""
+        words = list(chain.from_iterable(output.words for output in outputs))
+        return Written(words, [" " * (0 < at < len(words)) for at in range(len(words) + 1)])
+
+    def phrase(self, words: Sequence[str]) -> str:
+        """Target words as text, out of context."""
+        return " ".join(words)
 
 
 class _Side:
     def __init__(self, directory: ModelDirectory, side: str, language: str) -> None:
         known = frozenset(directory.load_json(f"prepare/{side}-words"))
-        self.tokenizer = Tokenizer(language)
-        self.truecase = Truecaser(known, directory.load_json(f"prepare/text-{side}-capitals"))
+        self._tokenizer = Tokenizer(language)
+        self._truecase = Truecaser(known, directory.load_json(f"prepare/text-{side}-capitals"))
+
+    def words(self, line: str) -> list[str]:
+        return self._truecase(self._tokenizer.words(line))
+
+    def split(self, line: str, closed: Container[str] | None) -> Segment:
+        tokens = self._tokenizer.tokens(line)
+        tags: list[Tag] = []
+        located: list[Span] = []
+        if "<" in line or "{" in line:
+            tokens, tags, located = _lift_tags(line, tokens, closed_names(line) if closed is None else closed)
+        if not tokens:
+            return Segment([], line)
+        written, texts, glued = zip(*tokens, strict=True)
+        words = self._truecase(written)
+        sentences = [short_spans(written, span) for span in sentence_spans(written, glued)]
+        pieces = [words[span.start : span.stop] for sentence in sentences for span in sentence]
+        return Segment(pieces, line, tokens, sentences, tags, kept_positions(texts), located)
 
 
 class _RawTextProcessor(TextProcessor):
@@ -69,78 +103,48 @@ class _RawTextProcessor(TextProcessor):
         return _Side(self._directory, "target", self._directory.settings.target_language)
 
     def source_tokens(self, line: str) -> list[str]:
-        return self._source.truecase(self._source.tokenizer.words(line))
+        return self._source.words(line)
 
     def target_tokens(self, line: str) -> list[str]:
-        return self._target.truecase(self._target.tokenizer.words(line))
+        return self._target.words(line)
 
-    def split(self, line: str) -> Segment:
-        tokens = self._source.tokenizer.tokens(line)
-        written = [token.word for token in tokens]
-        words = self._source.truecase(written)
-        spans = sentence_spans(written, [token.glued for token in tokens])
-        sentences = [short_spans(written, span) for span in spans]
-        pieces = [words[span.start : span.stop] for sentence in sentences for span in sentence]
-        return Segment(pieces, tokens, sentences)
+    def split_target(self, line: str) -> Segment:
+        return self._target.split(line, None)
 
-    def join(self, segment: Segment, outputs: Sequence[Sequence[OutputWord]]) -> str:
-        source = [word for piece in segment.pieces for word in piece]
-        piece_outputs = iter(outputs)
-        line: list[OutputWord] = []  # their `source` counts from the start of the line
-        texts: list[str] = []
-        for spans in segment.sentences:
-            sentence = [
-                OutputWord(word, span.start + min(max(position, 0), len(span) - 1), copied)
-                for span in spans
-                for word, position, copied in next(piece_outputs)
-            ]
-            written = [token.word for token in segment.tokens[spans[0].start : spans[-1].stop]]
-            texts += self._recase(sentence, written, segment.tokens, source)
-            line += sentence
+    def lines(self, text: str) -> Iterable[Span]:
+        return line_spans(text)
 
-        glued = self._spacing.glued(
-            [output.word for output in line],
-            [
-                output.source if output.copied or output.word == source[output.source] else None
-                for output in line
-            ],
-            [output.copied for output in line],
-            segment.tokens,
-        )
-        return "".join(text if is_glued else " " + text for text, is_glued in zip(texts, glued, strict=True))
+    def verbatim(self, text: str) -> str:
+        return text
 
-    def _recase(
-        self, sentence: list[OutputWord], written: list[str], tokens: Sequence[Token], source: list[str]
-    ) -> list[str]:
-        """The text of each word of a sentence, whose source was `written`."""
-        shouted = is_shouted(written)
-        texts = []
-        for word, position, copied in sentence:
-            original = tokens[position].word
-            if copied:
-                text = tokens[position].text
-            elif is_plain_word(word):
-                stressed = original != source[position] and len(original) > 1 and original.isupper()
-                text = (word.upper() if shouted or stressed else word).replace("'", self._spacing.apostrophe)
-            else:
-                text = word.replace(SPACE_IN_TAG, " ") if word[0] in "<{" else word
-            texts.append(text)
+    def split(self, line: str, closed: Container[str] | None = None) -> Segment:
+        return self._source.split(line, closed)
 
-        first = first_word([output.word for output in sentence])
-        if first is not None and _opens_with_capital(written):
-            word, _, copied = sentence[first]
-            if not copied and word.islower() and is_plain_word(word):
-                texts[first] = texts[first][0].title() + texts[first][1:]
-        return texts
+    def write(self, segment: Segment, outputs: Sequence[Output]) -> Written:
+        return write_raw(segment, outputs, self._spacing)
+
+    def phrase(self, words: Sequence[str]) -> str:
+        glued = self._spacing.glued(words, [None] * len(words), [False] * len(words), ())
+        text = "".join(word if is_glued else " " + word for word, is_glued in zip(words, glued, strict=True))
+        return text.replace("'", self._spacing.apostrophe)
 
 
-def _opens_with_capital(words: Sequence[str]) -> bool:
-    """If the first word has no case to go by, a full sentence is taken to have a capital."""
-    first = first_word(words)
-    if (
-        first is not None
-        and is_plain_word(words[first])
-        and words[first][0].lower() != words[first][0].upper()
-    ):
-        return not words[first].islower()
-    return not SENTENCE_ENDS.isdisjoint(words[-2:])
+def _lift_tags(
+    line: str, tokens: list[Token], closed: Container[str]
+) -> tuple[list[Token], list[Tag], list[Span]]:
+    """The tokens that are not formatting, the tags that are, and the spans of the former."""
+    words: list[Token] = []
+    tags, spans, spaced = [], [], False
+    for token, (start, end) in zip(tokens, locate(line, [token.text for token in tokens]), strict=True):
+        spaced = spaced or not token.glued
+        # White space inside markup is kept as it is.
+        text = line[start:end] if token.text[0] in "<{" else token.text
+        if is_formatting(token.text, closed):
+            tags.append(
+                Tag(text, len(words), line[start - 1 : start].isspace(), line[end : end + 1].isspace())
+            )
+        else:
+            words.append(Token(token.word, text, not spaced))
+            spans.append((start, end))
+            spaced = False
+    return words, tags, spans

@@ -1,26 +1,20 @@
 """Raw text to tokens, by one regular expression. Every look ahead is bounded, so time is linear."""
 
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 
 import regex
 
+from sinuhe.corpus.accelerators import without_marks
 from sinuhe.corpus.languages import Conventions, conventions_of
+from sinuhe.corpus.markup import PLACEHOLDER, TAG, closed_names, is_formatting
 
 # No token holds white space, so this stands for a space inside a tag.
 SPACE_IN_TAG = "␣"
 
-TAG = r"</?\p{L}[\w:.-]{0,60}(?: [^<>=]{0,60}=[^<>]{0,500}| ?/)?>|</?\d{1,3}/?>"
-PLACEHOLDER = "|".join(
-    [
-        r"(?<!\d)%(?:\d{1,2}\$|\([\w.]{1,60}\))?[-+#]?\d{0,3}(?:\.\d{1,3})?(?:hh?|ll?|z)?[A-Za-z@]",
-        r"(?<!\d)%\d{1,2}|%%",
-        r"\{\{ ?[\w.-]{1,60} ?\}\}",
-        r"\$?\{[\w.:/!,<>#+-]{0,80}\}",
-        r"\$[A-Za-z_]\w*",
-    ]
-)
 _URL_CHARACTER = r"""[^ <>"“”„«»()\[\]\p{Han}\u3000-\u30ff\uff00-\uffef]"""
 _URL = (
     rf"(?:[A-Za-z]{{2,10}}://|www\.|mailto:)(?:{_URL_CHARACTER}|\({_URL_CHARACTER}{{0,100}}\))+"
@@ -35,7 +29,7 @@ _INVISIBLE = regex.compile("[\ufeff\u00ad\u200b]")
 
 
 class Token(NamedTuple):
-    word: str  # what the model sees, before truecasing
+    word: str  # what the model sees, before truecasing: without the mark of an access key
     text: str  # as it was written
     glued: bool  # no space came before it
 
@@ -50,21 +44,60 @@ class Tokenizer:
         self._pattern = _pattern(conventions_of(language))
 
     def words(self, line: str) -> list[str]:
-        """The `word` of each of `tokens(line)`, several times faster."""
+        """What the model sees: the `word` of each of `tokens(line)` that is not formatting, and faster."""
         text = _plain_apostrophes(_normalise(line))
-        words = self._pattern.findall(text)
-        if "<" in text or "{" in text:
-            return [word.replace(" ", SPACE_IN_TAG) for word in words]
-        return words
+        found = self._pattern.findall(text)
+        if "<" in text:
+            closed = closed_names(text)
+            found = [word for word in found if not is_formatting(word, closed)]
+        return _as_words(found, text)
 
     def tokens(self, line: str) -> list[Token]:
         text = _normalise(line)
-        tokens, previous_end = [], -1
-        for match in self._pattern.finditer(_plain_apostrophes(text)):
-            start, end = match.span()
-            tokens.append(Token(match[0].replace(" ", SPACE_IN_TAG), text[start:end], start == previous_end))
-            previous_end = end
-        return tokens
+        plain = _plain_apostrophes(text)
+        found = self._pattern.findall(plain)
+        # Tokens tile the text, but for single spaces.
+        starts, glued, end = [], [], 0
+        for word in found:
+            spaced = plain[end] == " "
+            glued.append(end > 0 and not spaced)
+            starts.append(end + spaced)
+            end += spaced + len(word)
+        texts = found
+        if plain != text:
+            texts = [text[start : start + len(word)] for start, word in zip(starts, found, strict=True)]
+        columns = zip(_as_words(found, plain), texts, glued, strict=True)
+        return list(map(tuple.__new__, repeat(Token), columns))  # type: ignore[arg-type]
+
+
+def locate(line: str, texts: Iterable[str]) -> list[tuple[int, int]]:
+    """The spans, in `line` as it was given, of the texts of all its tokens."""
+    if line.isascii():
+        characters = [(at, at + 1) for at, character in enumerate(line) if not character.isspace()]
+    else:
+        # Normalising changes the number of characters only inside a grapheme.
+        characters = [match.span() for match in regex.finditer(r"\X", line) for _ in _visible(match[0])]
+    spans: list[tuple[int, int]] = []
+    done, last = 0, len(characters) - 1
+    for text in texts:
+        first, done = done, done + len(text) - text.count(" ")
+        start, end = characters[min(first, last)][0], characters[min(done - 1, last)][1]
+        # A token may be only a part of a grapheme, as the > of a tag is if an accent follows it.
+        exact = line.find(text, max(start, spans[-1][1] if spans else 0), end)
+        spans.append((start, end) if exact < 0 else (exact, exact + len(text)))
+    return spans
+
+
+def _visible(grapheme: str) -> str:
+    if grapheme.isalnum() and len(grapheme) == 1 and unicodedata.is_normalized("NFC", grapheme):
+        return grapheme
+    return "".join(split_on_spaces(_INVISIBLE.sub("", grapheme)))
+
+
+def _as_words(found: list[str], text: str) -> list[str]:
+    if "<" in text or "{" in text:
+        found = [word.replace(" ", SPACE_IN_TAG) for word in found]
+    return without_marks(found) if "&" in text or "_" in text else found
 
 
 def _normalise(line: str) -> str:
@@ -81,6 +114,7 @@ def _plain_apostrophes(text: str) -> str:
 @cache
 def _pattern(conventions: Conventions) -> "regex.Pattern[str]":
     letter = rf"[\w--[{_UNSPACED_SCRIPTS}]]" if conventions.unspaced else r"\w"
+    access_key = rf"(?!{_ENTITY})&(?=\p{{L}})(?!\w{{1,60}}=)"
     alternatives = [
         rf"{letter}++(?= |$|, )",  # most tokens; the rest of the list would find the same
         _URL,
@@ -96,8 +130,9 @@ def _pattern(conventions: Conventions) -> "regex.Pattern[str]":
     if conventions.ordinal_dot:
         alternatives.append(r"\d{1,2}\.(?= \p{L})")
     joiners = [r"[-‐‑.·]", r"(?<=\d)[,:/](?=\d)", r"(?<=\p{Lu})&(?=\p{Lu})"]
+    joiners += [rf"(?<=\p{{L}}){access_key}(?=\p{{Ll}})", rf"-{access_key}"]
     if conventions.elision:
-        alternatives.append(r"(?i:\p{L}{1,4}|\p{L}{2,5}qu|quell|quest)'(?=[\w%${<«\"“])")
+        alternatives.append(r"[&_]?(?i:\p{L}{1,4}|\p{L}{2,5}qu|quell|quest)'(?=[\w%${<&«\"“])")
         alternatives.append(r"(?<!')(?i:[cdjlmnst]|\p{L}{0,5}qu)'(?= \p{L})")  # with a stray space
     if conventions.clitics:
         clitic = r"'(?i:s|t|d|m|re|ve|ll)\b"
@@ -105,5 +140,6 @@ def _pattern(conventions: Conventions) -> "regex.Pattern[str]":
         joiners.append(rf"(?!{clitic})'")
     else:
         joiners.append("'")
-    alternatives += [rf"(?![\p{{M}}\u200d]){letter}+(?:(?:{'|'.join(joiners)}){letter}+)*", _SYMBOL]
+    opening = rf"(?:(?<![\w&]){access_key})?(?![\p{{M}}\u200d])"
+    alternatives += [rf"{opening}{letter}+(?:(?:{'|'.join(joiners)}){letter}+)*", _SYMBOL]
     return regex.compile("|".join(alternatives), regex.VERSION1)

@@ -22,6 +22,7 @@ class Options:
     memory: bool = True  # a segment that was translated or taught before comes back as it was
     details: bool = False  # with confidence, words and phrases
     glossary: Terms = ()  # kept as a tuple of pairs
+    features: bool = False  # with their values, which n-best lists and details always have
 
     def __post_init__(self) -> None:
         if self.mode not in ("beam", "vanilla"):
@@ -34,10 +35,14 @@ class Options:
             raise InputError(
                 "The vanilla decoder finds the one best chain. --beam and --nbest need --mode beam."
             )
-        for name in ("memory", "details"):
+        for name in ("memory", "details", "features"):
             if not isinstance(getattr(self, name), bool):
                 raise InputError(f"The option {name} is {getattr(self, name)!r}. Use true or false.")
         object.__setattr__(self, "glossary", _as_pairs(self.glossary))
+
+    @property
+    def wants_features(self) -> bool:
+        return self.features or self.details or self.nbest > 1
 
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -92,12 +97,17 @@ class Phrase:
 class Translation:
     text: str
     score: float = 0.0  # the weighted sum of the features
-    features: dict[str, float] = field(default_factory=dict)  # with n-best lists or details
+    features: dict[str, float] = field(default_factory=dict)  # if the options ask for them
     origin: Origin = "model"
     # With details:
     confidence: float | None = None
     words: tuple[Word, ...] = ()
     phrases: tuple[Phrase, ...] = ()
+
+    @property
+    def line(self) -> str:
+        """The text for a file of lines. A stored translation may have line breaks that its source lacks."""
+        return "" if self.text.isspace() else self.text.replace("\r\n", " ").replace("\n", " ")
 
     def to_json(self) -> dict[str, Any]:
         if self.confidence is None:

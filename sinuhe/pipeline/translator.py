@@ -1,40 +1,31 @@
-"""Translating text with a model on this machine."""
+"""Translating text with a model on this machine, and teaching it."""
 
-import heapq
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice, pairwise
 from pathlib import Path
-from typing import NamedTuple, overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
 from sinuhe.corpus.lines import MAX_LINE_BYTES
-from sinuhe.corpus.processor import OutputWord, TextProcessor
-from sinuhe.decode.decoder import DEFAULT_BEAM
-from sinuhe.decode.features import FEATURES, features_of, weight_vector
 from sinuhe.errors import InputError
-from sinuhe.pipeline.loading import load_decoder, load_feature_weights
+from sinuhe.pipeline.engine import Engine
 from sinuhe.pipeline.read_ahead import ReadAhead
-from sinuhe.pipeline.translation import Options, Translation
-from sinuhe.storage.directory import ModelDirectory
+from sinuhe.pipeline.translation import Options, Terms, Translation
+from sinuhe.storage.corrections import add_corrections, remove_corrections
+from sinuhe.storage.directory import CORRECTIONS, ModelDirectory
+
+if TYPE_CHECKING:
+    from sinuhe.pipeline.explanation import Explanation
 
 TRANSLATION_FILES = (
-    *("prepare/source-words", "prepare/target-words", "prepare/text"),
+    *("prepare/source-words", "prepare/target-words", "prepare/text", "prepare/memory"),
     *("extract/table.", "extract/contexts.", "extract/phrases.", "extract/reordering", "extract/lexical."),
-    *("embed/", "lm/", "weights/", "tune/"),
+    *("embed/", "lm/", "weights/", "tune/", f"{CORRECTIONS}/"),
 )
 
-_PIECES_AT_ONCE = 64
-
-
-class _Reading(NamedTuple):
-    """One way to translate some consecutive pieces of a line."""
-
-    score: float
-    features: list[float]
-    outputs: list[list[OutputWord]]
+_LINES_AT_ONCE = 256
 
 
 class Translator:
@@ -43,31 +34,48 @@ class Translator:
     def __init__(
         self, directory: ModelDirectory, weights: np.ndarray | None = None, workers: int = 1
     ) -> None:
-        self.settings = directory.settings
-        self._decoder = load_decoder(directory, weights)
-        self._text = TextProcessor.load(directory)
-        self._weights = {
-            mode: weight_vector(named) for mode, named in load_feature_weights(directory).items()
-        }
-        self._workers = workers
+        self._engine, self._root, self._workers = Engine(directory, weights), directory.root, workers
+        self.settings, self.memory = directory.settings, self._engine.memory
 
     @overload
-    def translate(self, text: str, *, mode: str = ..., beam: int | None = ...) -> str: ...  # type: ignore[overload-overlap]
+    def translate(  # type: ignore[overload-overlap]
+        self, text: str, *, mode: str = ..., beam: int | None = ..., glossary: Terms = ..., memory: bool = ...
+    ) -> str: ...
 
     @overload
-    def translate(self, text: Iterable[str], *, mode: str = ..., beam: int | None = ...) -> list[str]: ...
+    def translate(
+        self,
+        text: Iterable[str],
+        *,
+        mode: str = ...,
+        beam: int | None = ...,
+        glossary: Terms = ...,
+        memory: bool = ...,
+    ) -> list[str]: ...
 
     def translate(
-        self, text: str | Iterable[str], *, mode: str = "beam", beam: int | None = None
+        self,
+        text: str | Iterable[str],
+        *,
+        mode: str = "beam",
+        beam: int | None = None,
+        glossary: Terms = (),
+        memory: bool = True,
     ) -> str | list[str]:
-        """A string, line by line; or a list with the translation of each of several segments."""
-        options = Options(mode, beam)
+        """A string, with its line breaks; or a list with the translation of each of several segments."""
+        options = Options(mode, beam, memory=memory, glossary=glossary)
         if isinstance(text, str):
-            return "\n".join(nbest[0].text for nbest in self.translate_batch(text.split("\n"), options))
-        return [nbest[0].text for nbest in self.translate_stream(list(text), options)]
+            long_text = len(text) > MAX_LINE_BYTES
+            segments = text.split("\n") if long_text else [text]
+            return "\n".join(nbest[0].text for nbest in self.translate_batch(segments, options))
+        segments = list(text)
+        chunks = [segments[at : at + _LINES_AT_ONCE] for at in range(0, len(segments), _LINES_AT_ONCE)]
+        with ThreadPoolExecutor(self._workers) as threads:
+            results = threads.map(lambda chunk: self.translate_batch(chunk, options), chunks)
+            return [nbest[0].text for result in results for nbest in result]
 
     def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]:
-        """Each line's translations, best first: in order, and as soon as they are there."""
+        """Each segment's translations, best first: in order, and as soon as they are there."""
         reader = ReadAhead(lines)
         running: deque[Future[list[list[Translation]]]] = deque()
         threads = ThreadPoolExecutor(self._workers)
@@ -84,40 +92,49 @@ class Translator:
             raise reader.failure
 
     def translate_batch(self, lines: Sequence[str], options: Options) -> list[list[Translation]]:
-        if any(len(line) > MAX_LINE_BYTES for line in lines):
-            raise InputError("A line is over the limit of 1 MB. Break it into paragraphs.")
-        segments = [self._text.split(line) for line in lines]
-        readings = self._decode([piece for segment in segments for piece in segment.pieces], options)
-        names = [FEATURES[number].name for number in features_of(options.mode)]
-        translations = []
-        for segment in segments:
-            pieces = list(islice(readings, len(segment.pieces))) or [[_Reading(0.0, [0.0] * len(names), [])]]
-            translations.append(
-                [
-                    Translation(
-                        self._text.join(segment, outputs), score, dict(zip(names, values, strict=True))
-                    )
-                    for score, values, outputs in _combine(pieces, options.nbest)
-                ]
-            )
-        return translations
+        """Each segment's translations, best first. A segment may hold line breaks."""
+        _refuse_overlong(lines)
+        return self._engine.translate(lines, options)
 
-    def _decode(self, pieces: list[list[str]], options: Options) -> Iterator[list[_Reading]]:
-        weights, columns = self._weights[options.mode], features_of(options.mode)
-        for first in range(0, len(pieces), _PIECES_AT_ONCE):
-            problem = self._decoder.pose(pieces[first : first + _PIECES_AT_ONCE])
-            results = self._decoder.solve(
-                problem, options.mode, weights, options.beam or DEFAULT_BEAM, options.nbest
-            )
-            ids, sources, copied = (results.words[field].tolist() for field in ("word", "source", "copied"))
-            words = list(
-                map(OutputWord._make, zip(problem.target_words.words_of(ids), sources, copied, strict=True))
-            )
-            outputs = ([words[begin:end]] for begin, end in pairwise(results.word_offsets.tolist()))
-            readings = list(
-                map(_Reading, results.scores.tolist(), results.features[:, columns].tolist(), outputs)
-            )
-            yield from (readings[begin:end] for begin, end in pairwise(results.first.tolist()))
+    def explain(
+        self,
+        text: str,
+        *,
+        mode: str = "beam",
+        beam: int | None = None,
+        glossary: Terms = (),
+        memory: bool = True,
+    ) -> "Explanation":
+        """The biphrases and the features behind a translation."""
+        from sinuhe.pipeline.explanation import explain
+
+        _refuse_overlong([text])
+        return explain(self._engine, text, Options(mode, beam, memory=memory, glossary=glossary))
+
+    def teach(self, source: str, target: str) -> list[tuple[str, str]]:
+        """Store a correction with the model, and return the phrases that were new in it."""
+        return self.teach_all([(source, target)])
+
+    def teach_all(self, pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+        """As `teach`, for many pairs: all are stored, or none."""
+        from sinuhe.pipeline.learning import learn
+
+        pairs = list(pairs)
+        _refuse_overlong([text for pair in pairs for text in pair])
+        corrections = learn(self._engine, pairs)
+        add_corrections(self._root, corrections)
+        self._engine.watcher.refresh()
+        return [phrase[:2] for correction in corrections for phrase in correction.phrases]
+
+    def corrections(self) -> list[tuple[str, str]]:
+        """What was taught, the oldest first."""
+        return [each[:2] for each in self._engine.watcher.current().corrections.values()]
+
+    def forget(self, source: str) -> bool:
+        """Remove the correction of this source, with its phrases. False if there is none."""
+        removed = remove_corrections(self._root, [source])
+        self._engine.watcher.refresh()
+        return bool(removed)
 
 
 def load(model: Path | str, *, workers: int = 1) -> Translator:
@@ -125,18 +142,6 @@ def load(model: Path | str, *, workers: int = 1) -> Translator:
     return Translator(ModelDirectory(model), workers=workers)
 
 
-def _combine(pieces: list[list[_Reading]], count: int) -> list[_Reading]:
-    """The best readings of a line, from the ranked readings of each of its pieces."""
-    if len(pieces) == 1:
-        return pieces[0]
-    lefts, rights = _combine(pieces[: len(pieces) // 2], count), _combine(pieces[len(pieces) // 2 :], count)
-    # A pair of ranks is beaten by every pair of lower ranks, which rules most of them out.
-    pairs = [(left, right) for rank, left in enumerate(lefts, 1) for right in rights[: count // rank]]
-    return [
-        _Reading(
-            left.score + right.score,
-            np.add(left.features, right.features).tolist(),
-            left.outputs + right.outputs,
-        )
-        for left, right in heapq.nlargest(count, pairs, key=lambda pair: pair[0].score + pair[1].score)
-    ]
+def _refuse_overlong(lines: Sequence[str]) -> None:
+    if max(map(len, lines), default=0) > MAX_LINE_BYTES:
+        raise InputError("A line is over the limit of 1 MB. Break it into paragraphs.")

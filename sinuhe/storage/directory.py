@@ -13,11 +13,12 @@ import numpy as np
 from sinuhe.corpus.sentences import Vocabulary
 from sinuhe.errors import InputError
 from sinuhe.settings import Settings
-from sinuhe.storage.atomic import flush_to_disk, replacing
+from sinuhe.storage.atomic import flush_folder, flush_to_disk, replacing
 
 FORMAT_VERSION = 1
 MANIFEST = "model.json"
 STAGES = ("prepare", "align", "extract", "embed", "lm", "weights", "tune")
+CORRECTIONS = "corrections"  # stored like a stage, but revised by `teach` at any time after training
 CHECKPOINTS = "checkpoint"  # the server's folder while the weights are trained
 _STAMPS = "verified.json"
 _LOCK = ".lock"
@@ -147,27 +148,52 @@ class ModelDirectory:
             writer.folder.rename(self.root / stage)
         finally:
             shutil.rmtree(writer.folder, ignore_errors=True)
+        self._enter(stage, files, writer.report)
+
+    def revise(self, stage: str, content: Any, report: dict[str, Any]) -> None:
+        """Replace a stage that is one JSON file, and is whole at every moment. Hold `locked` around this.
+
+        The file is named after its content, so that the old one stays until the manifest names the new.
+        """
+        data = json.dumps(content, ensure_ascii=False, indent=1).encode()
+        sha256, folder = hashlib.sha256(data).hexdigest(), self.root / stage
+        name, old = f"{sha256[:16]}.json", _read_manifest(self.root)["stages"].get(stage, {"files": ()})
+        folder.mkdir(exist_ok=True)
+        with replacing(folder / name) as temporary:
+            temporary.write_bytes(data)
+        flush_folder(folder)
+        self._enter(stage, {name: {"size": len(data), "sha256": sha256}}, report)
+        flush_folder(self.root)
+        for leaf in set(old["files"]) - {name}:
+            (folder / leaf).unlink(missing_ok=True)
+
+    def load_revised(self, stage: str) -> Any:
+        (leaf,) = self.manifest["stages"][stage]["files"]
+        return json.loads(self.path(f"{stage}/{leaf}").read_bytes())
+
+    def _enter(self, stage: str, files: dict[str, dict[str, Any]], report: dict[str, Any]) -> None:
         manifest = _read_manifest(self.root)
-        manifest["stages"][stage] = {"files": files, "report": writer.report}
+        manifest["stages"][stage] = {"files": files, "report": report}
         write_manifest(self.root, manifest)
         self.manifest = manifest
         self._remember({f"{stage}/{n}": _stamp(self.root / stage / n, e["sha256"]) for n, e in files.items()})
 
     def _remember(self, stamps: dict[str, list[Any]]) -> None:
-        self._stamps.update(stamps)
+        listed = self.files()
+        self._stamps = {name: stamp for name, stamp in (self._stamps | stamps).items() if name in listed}
         # A read-only model still opens; it is only hashed each time.
         with suppress(OSError), replacing(self.root / _STAMPS) as temporary:
             temporary.write_text(json.dumps(self._stamps))
 
 
 @contextmanager
-def locked(root: Path, name: str = _LOCK) -> Iterator[None]:
+def locked(root: Path, name: str = _LOCK, wait: float = 0) -> Iterator[None]:
     """Keep other writers out. The operating system releases the lock if this process dies."""
     from filelock import FileLock, Timeout
 
     lock = FileLock(root / name)
     try:
-        lock.acquire(timeout=0)
+        lock.acquire(timeout=wait)
     except Timeout:
         raise InputError(
             f"{root} is being trained by another process. Wait for it, stop it, or use another directory."
