@@ -125,7 +125,8 @@ def test_what_the_kernel_parses_is_what_python_parses(line):
 
 
 def test_dictionaries_split_at_tabs_or_spaces(tmp_path):
-    text = "\ufeffdog Hund\r\n\ndog\tRüde\t0.71\ncat  Katze Kater \nice cream\tEis\ndog Hund\nten 10\ncafe\u0301 Café"
+    text = "\ufeffdog Hund\r\n\ndog\tRüde\t0.71\ncat  Katze Kater \n"
+    text += "ice cream\tEis\ndog Hund\nten 10\ncafe\u0301 Café"
     assert read_dictionary(saved(tmp_path, text)) == [
         *[("dog", "Hund"), ("dog", "Rüde"), ("cat", "Katze"), ("cat", "Kater")],
         *[("ice cream", "Eis"), ("ten", "10"), ("café", "Café")],

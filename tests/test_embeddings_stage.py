@@ -14,8 +14,8 @@ from sinuhe.embeddings import Vectors, write_vectors
 from sinuhe.embeddings.aligned_words import aligned_words
 from sinuhe.embeddings.biphrase_scores import FLOOR, INVERSE_TEMPERATURE, score_biphrases, sides_of
 from sinuhe.embeddings.language import Language
-from sinuhe.embeddings.lexicon import Lexicon
-from sinuhe.embeddings.morphology import learn_morphology
+from sinuhe.embeddings.lexicon import NO_CANDIDATE, Candidates, Lexicon
+from sinuhe.embeddings.morphology import Morphology, learn_morphology
 from sinuhe.embeddings.vectors import unit_length
 from sinuhe.errors import InputError
 from sinuhe.pipeline.embed import embed
@@ -36,7 +36,7 @@ def phrases_of(entries):
 
 
 def embedded(root, pairs, language="de", **files):
-    """A model of word-for-word pairs, whose biphrases are the first word with a right and a wrong translation."""
+    """A model of word-for-word pairs. Its biphrases translate the first word rightly and wrongly."""
     directory = ModelDirectory.create(root, Settings(source_language=language, target_language="en"))
     with directory.writing("prepare") as stage:
         for side, lines in zip(("source", "target"), zip(*pairs, strict=True), strict=True):
@@ -164,9 +164,30 @@ def test_morphology_keeps_only_rules_that_preserve_translations():
         translations[SOURCE[row] + "a"] = [TARGET[row + 50]]
         translations[SOURCE[row] + "s" + SOURCE[row + 1]] = [TARGET[row + 1]]
     morphology = learn_morphology(translations)
-    assert morphology.relative(SOURCE[15] + "en", translations)[0] == SOURCE[15]
-    assert morphology.relative(SOURCE[15] + SOURCE[18], translations)[0] == SOURCE[18]
-    assert morphology.relative(SOURCE[15] + "a", translations) is None
+    assert morphology.analyse(SOURCE[15] + "en", translations).head == SOURCE[15]
+    compound = morphology.analyse(SOURCE[15] + SOURCE[18], translations)
+    assert (compound.head, compound.head_start) == (SOURCE[18], len(SOURCE[15]))
+    assert morphology.analyse(SOURCE[15] + "a", translations) is None
+
+
+@pytest.mark.parametrize(
+    ("word", "expected"),
+    [
+        ("Gartenschlauch", ["garden hose", "garden tube", "hose", "tube"]),
+        ("Hochzeitsschlauch", ["wedding hose", "wedding tube", "hose", "tube"]),
+        ("Garten-Schlauch", ["garden hose", "garden tube", "hose", "tube"]),
+        ("Tennisgarten", ["tennis garden", "garden"]),
+        ("Xaverigarten", ["garden"]),
+        ("Xaveri-Garten", ["Xaveri garden"]),
+        ("Gartentennis", []),
+    ],
+)
+def test_a_compound_is_translated_by_its_parts(word, expected):
+    sources = {"garten": 0, "schlauch": 1, "hochzeit": 2, "tennis": 3}
+    targets = np.array([[0, 2], [1, 2], [3, NO_CANDIDATE], [NO_CANDIDATE] * 2])
+    ranked = Candidates(targets, np.array([[0.5, 0.1], [0.6, 0.5], [0.5, 0], [0.5, 0.5]]))
+    lexicon = Lexicon(sources, ["garden", "hose", "tube", "wedding"], ranked, Morphology({}, 0.5), "de", 0.2)
+    assert [target for target, _ in lexicon.candidates([word], 5)[0]] == expected
 
 
 def test_the_best_translation_has_most_links_and_then_fewest_elsewhere():

@@ -14,6 +14,11 @@ from sinuhe.storage.directory import ModelDirectory, StageWriter
 NO_CANDIDATE = -1
 _CAPITALISED_NOUNS = ("de", "lb", "gsw", "nds")
 _RELATIVE_COST = 0.2  # for a relative that is sure to translate differently
+_WHOLE_BONUS = 0.2  # for translating a compound's modifier as well as its head
+# Cosines lie close together. Unscaled, they would leave the choice to the language model, and tuning
+# would not move their weight far enough. Both were chosen by dev BLEU.
+_SCALE = 5
+_RUNNER_UP_SCALE = 25
 
 
 class Candidates(NamedTuple):
@@ -55,24 +60,45 @@ class Lexicon:
         stage.save_arrays("candidates", self.ranked)
 
     def candidates(self, words: Sequence[str], count: int) -> list[list[tuple[str, float]]]:
-        """For each word, up to `count` (target word, score), the best first; none if it is to be copied.
+        """For each word, up to `count` (translation, score), the best first; none if it is to be copied.
 
-        A score is a cosine with corrections, from about 0.2 to 1.5.
+        A compound's translation may be two words with a space between them. The best scores from 1 to 8.
         """
         return [self._candidates(word, count) if self._is_common_word(word) else [] for word in words]
 
     def _candidates(self, word: str, count: int) -> list[tuple[str, float]]:
-        word = word.lower()
-        known = (word, 1.0) if word in self.source_rows else self.morphology.relative(word, self.source_rows)
-        if known is None:
+        analysis = self.morphology.analyse(word.lower(), self.source_rows)
+        if analysis is None:
             return []
-        row, cost = self.source_rows[known[0]], _RELATIVE_COST * (1 - known[1])
-        ranked = zip(
-            self.ranked.targets[row, :count].tolist(), self.ranked.scores[row, :count].tolist(), strict=True
-        )
+        found = self._ranked(analysis.head, _RELATIVE_COST * (1 - analysis.agreement))
+        if analysis.head_start and (modifier := self._modifier(word[: analysis.head_start])):
+            whole = [
+                (f"{modifier} {head}", score + _WHOLE_BONUS) for head, score in found if head != modifier
+            ]
+            # The head alone is often enough, but it would lose a part that may be a name.
+            found = whole if f"{modifier}-" == word[: analysis.head_start] else whole + found
+        found.sort(key=lambda candidate: -candidate[1])
+        return [
+            (target, _SCALE * score - _RUNNER_UP_SCALE * (found[0][1] - score))
+            for target, score in found[:count]
+        ]
+
+    def _modifier(self, start: str) -> str | None:
+        """What a compound's start becomes. A name or loanword stays, as does anything before a hyphen."""
+        written = start.removesuffix("-")
+        known = self.morphology.modifier(written.lower(), self.source_rows)
+        if known is not None and (translations := self._ranked(known, 0)):
+            return translations[0][0]
+        if written != start:
+            return written
+        is_twin = known is not None and self.ranked.targets[self.source_rows[known], 0] == NO_CANDIDATE
+        return known if is_twin else None
+
+    def _ranked(self, word: str, cost: float) -> list[tuple[str, float]]:
+        targets, scores = (column[self.source_rows[word]].tolist() for column in self.ranked)
         return [
             (self.target_words[target], score - cost)
-            for target, score in ranked
+            for target, score in zip(targets, scores, strict=True)
             if target != NO_CANDIDATE and score - cost >= self.least_score
         ]
 

@@ -20,21 +20,36 @@ _LEAST_AGREEING = 3
 _LEAST_AGREEMENT = 0.16
 
 
+class Analysis(NamedTuple):
+    head: str
+    agreement: float  # how often words so related translate alike
+    head_start: int = 0  # in a compound
+
+
 class Morphology(NamedTuple):
     endings: dict[str, dict[str, float]]  # an ending, what may replace it, and how often the two agree
     compounding: float  # how often a compound agrees with its head; 0 if too seldom
 
-    def relative(self, word: str, known: Container[str]) -> tuple[str, float] | None:
-        """The known word most likely to translate like `word`, and how likely."""
+    def analyse(self, word: str, known: Container[str]) -> Analysis | None:
+        """The known word most likely to translate like `word`, or like its last part."""
+        if word in known:
+            return Analysis(word, 1.0)
         if len(word) > _LONGEST_WORD:
             return None
-        relative = self._inflected(word, known)
-        if relative is None and self.compounding:
-            for head in _heads(word, known):
-                found = (head, 1.0) if head in known else self._inflected(head, known)
-                if found:
-                    return found[0], found[1] * self.compounding
-        return relative
+        if relative := self._inflected(word, known):
+            return Analysis(*relative)
+        for head in _heads(word, known) if self.compounding else ():
+            if found := (head, 1.0) if head in known else self._inflected(head, known):
+                return Analysis(found[0], found[1] * self.compounding, len(word) - len(head))
+        return None
+
+    def modifier(self, start: str, known: Container[str]) -> str | None:
+        """The known word that a compound starts with, give or take a linking letter or an ending."""
+        for form in (start, start[:-1]):
+            if len(form) >= _SHORTEST_MODIFIER and form in known:
+                return form
+        found = self._inflected(start, known)
+        return found[0] if found else None
 
     def _inflected(self, word: str, known: Container[str]) -> tuple[str, float] | None:
         relatives = (
@@ -92,9 +107,9 @@ def _splits(word: str) -> Iterator[tuple[str, str]]:
 def _heads(word: str, known: Container[str]) -> Iterator[str]:
     """Possible heads, the longest first. Short parts need a known modifier, give or take a letter."""
     for start in range(_SHORTEST_MODIFIER, len(word) - _SHORTEST_STEM + 1):
-        long_enough = min(start, len(word) - start) >= _SHORTEST_UNCHECKED_PART
         if (
-            long_enough
+            min(start, len(word) - start) >= _SHORTEST_UNCHECKED_PART
+            or word[start - 1] == "-"
             or word[:start] in known
             or (start > _SHORTEST_MODIFIER and word[: start - 1] in known)
         ):

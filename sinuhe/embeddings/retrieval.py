@@ -75,7 +75,7 @@ def _partition(words: np.ndarray, others: np.ndarray, inverse_temperature: float
 def _hubness_bound(
     target: np.ndarray, source: np.ndarray, queries: np.ndarray, retrieval: Retrieval
 ) -> np.ndarray:
-    """At most the hubness of each target. The queries are pivots, as the targets that matter are near them."""
+    """At most the hubness of each target. The queries are pivots: the targets that matter are near them."""
     pivots = np.union1d(queries, np.arange(len(source))[::_SOURCES_PER_PIVOT])
     pivots = np.union1d(pivots, np.arange(min(retrieval.neighbourhood, len(source))))
     if retrieval.name == "csls":
