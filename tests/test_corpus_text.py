@@ -113,6 +113,7 @@ def test_truecasing(processor, line, expected):
         ('The "%s" file', "le=0 fichier=4 *=2 voit=4", "Le fichier %s voit"),
         ("%d dog/water", "%d=0 chien=1 /=2 eau=3", "%d chien/eau"),
         ("THE DOG %s a.org/B", "le=0 chien=1 %s=2 a.org=3", "LE CHIEN %s a.org"),
+        ("dog ** water", "chien=0 *=2 *=1 eau=3", "chien ** eau"),
         ("The dog", "", ""),
     ],
 )

@@ -70,7 +70,7 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
 def test_the_demo_shows_translations_and_scores_and_can_be_run_again(cli, tmp_path, upstream, monkeypatch):
     folder, url = upstream
     for name in demo_data.MULTI30K_SHA256:
-        pairs = toy_pairs(300) if name.startswith("train") else toy_pairs(10, seed=1)
+        pairs = toy_pairs(200) if name.startswith("train") else toy_pairs(10, seed=1)
         content = gzip.compress("\n".join(pair[".en." in name] for pair in pairs).encode())
         (folder / name).write_bytes(content)
         monkeypatch.setitem(demo_data.MULTI30K_SHA256, name, hashlib.sha256(content).hexdigest())

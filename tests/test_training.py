@@ -63,7 +63,8 @@ def test_a_finished_model_is_replaced_only_by_force_and_by_a_whole_one(cli, toy_
     assert forced.returncode == 0 and "discounts" in forced.stderr
     summary = json.loads(cli("info", toy_copy, "--verify", "--json").stdout)
     assert summary["finished"] and summary["stages"]["prepare"]["pairs"] == 4
-    assert sinuhe.load(toy_copy).translate(GERMAN) == ENGLISH
+    translations = sinuhe.load(toy_copy).translate_batch(GERMAN, sinuhe.Options(memory=False))
+    assert [nbest[0].text for nbest in translations] == ENGLISH
 
 
 def test_an_unfinished_model_goes_on_only_as_it_was_started(cli, four_lines, tmp_path):

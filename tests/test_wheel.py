@@ -36,10 +36,10 @@ def site(tmp_path_factory):
 def lend_compiled_kernels(site):
     """Numba accepts a cache for a source file of the same size and time; this saves a compilation."""
     cache = os.environ.get("NUMBA_CACHE_DIR")
-    for source in {path.parent for path in PACKAGES[0].rglob("*.py")}:
-        installed = site / source.relative_to(ROOT)
-        for path in source.glob("*.py"):
-            shutil.copystat(path, installed / path.name)
+    for installed in {path.parent for path in site.glob("sinuhe/**/*.py")}:
+        source = ROOT / installed.relative_to(site)
+        for path in installed.glob("*.py"):
+            shutil.copystat(source / path.name, path)
         for folder in Path(cache).glob(f"{source.name}_*") if cache else source.glob("__pycache__"):
             shutil.copytree(folder, installed / "__pycache__", dirs_exist_ok=True)
 

@@ -22,7 +22,7 @@ def train(
     target_language: Annotated[str | None, Option("--to", metavar="CODE", help="Such as en.")] = None,
     source: Annotated[Path | None, _file("Source text, a segment to a line.")] = None,
     target: Annotated[Path | None, _file("Its translation, line for line.")] = None,
-    corpus: Annotated[list[Path] | None, _file("A gettext PO file. Repeat it for several.")] = None,
+    corpus: Annotated[list[Path] | None, _file("A PO, TMX, XLIFF, TSV or CSV file. Repeatable.")] = None,
     dev_source: Annotated[Path | None, _file("Text to tune on; else some of the corpus is held out.")] = None,
     dev_target: Annotated[Path | None, _file("Its translation.")] = None,
     tokenized: Annotated[bool | None, Option("--tokenized", help="Only split text on white space.")] = None,

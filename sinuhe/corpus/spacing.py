@@ -7,6 +7,7 @@ are spaced both ways, like quotes, slashes and tags, follow the source where the
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import regex
@@ -69,6 +70,7 @@ class Spacing:
         source: Sequence[Token],
     ) -> list[bool]:
         """Whether each word follows the last with no space. `origins` are where words stand in `source`."""
+        origins = _with_twins_in_order(words, origins, source)
         glues = self._glues(words, origins, source)
         result = [True] * len(words)
         for position in range(1, len(words)):
@@ -156,6 +158,30 @@ class _Quotes:
 
 def _is_mark(word: str) -> bool:
     return word == "..." or (len(word) == 1 and unicodedata.category(word)[0] in "PS")
+
+
+def _with_twins_in_order(
+    words: Sequence[str], origins: Sequence[int | None], source: Sequence[Token]
+) -> list[int | None]:
+    """Links cannot tell the marks of @@ or *** apart, so they may be crossed or missing."""
+    result, repeated = list(origins), set(_runs(words).values())
+    runs = _runs([token.word for token in source]) if repeated else {}
+    for run in repeated:
+        original = next((runs[origin] for at in run if (origin := origins[at]) in runs), None)
+        if original and len(original) == len(run) and source[original.start].word == words[run.start]:
+            result[run.start : run.stop] = original
+    return result
+
+
+def _runs(words: Sequence[str]) -> dict[int | None, range]:
+    """For each position of a mark that is repeated, the positions of the whole run."""
+    runs: dict[int | None, range] = {}
+    stop = 0
+    for word, group in groupby(words):
+        start, stop = stop, stop + len(list(group))
+        if stop - start > 1 and _is_mark(word):
+            runs |= dict.fromkeys(range(start, stop), range(start, stop))
+    return runs
 
 
 def _glue_in_source(source: Sequence[Token], position: int) -> Glue:
