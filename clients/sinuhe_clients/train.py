@@ -32,19 +32,23 @@ _SHORTEST_REST, _LONGEST_REST = 0.002, 0.2
 def train(assignment: Assignment, report_working: Callable[[], None]) -> None:
     """Until the weights are trained."""
     with assignment.connect() as server:
-        name, objective = assignment.name, None
-        while (enrolment := server.ask("enrol", client=name)).kind != "trained":
+        objective = None
+        while (enrolment := server.ask("enrol", client=assignment.name)).kind != "trained":
             if objective is None:
                 offer = read_offer(server.ask("offer"))
                 objective = Objective(fetch_model(server, assignment, offer, _FILES))
             elif enrolment.kind == "enrolled":
-                _work_until_interrupted(server, enrolment, name, objective, report_working)
+                _work_until_interrupted(server, enrolment, assignment, objective, report_working)
             else:
                 time.sleep(_LONGEST_REST)
 
 
 def _work_until_interrupted(
-    server: Connection, enrolment: Message, name: str, objective: Objective, report: Callable[[], None]
+    server: Connection,
+    enrolment: Message,
+    assignment: Assignment,
+    objective: Objective,
+    report: Callable[[], None],
 ) -> None:
     """Whatever is in hand then is dropped: the server will lease it again."""
     with ExitStack() as stack:
@@ -53,7 +57,11 @@ def _work_until_interrupted(
             shard = Connection(endpoint, server.security, patience=_SHARD_PATIENCE, model=server.model)
             shards.append(stack.enter_context(shard))
         try:
-            Rounds(shards, enrolment.name("generation"), name, objective).run(report)
+            rounds = Rounds(shards, enrolment.name("generation"), assignment.name, objective)
+            # A client beside its server goes by no clock, which keeps a lone one's result reproducible.
+            if not (assignment.local_model and server.endpoint.is_loopback):
+                rounds.measure_latency()
+            rounds.run(report)
         except Refusal as refusal:
             if refusal.reason != "restarted":
                 raise
@@ -98,7 +106,10 @@ class Rounds:
         self.done: list[_Work] = []
         self._cpu_reported = time.process_time()
         self._seconds_a_batch = math.inf
-        self._latency = 0.0 if self.server.endpoint.is_loopback else min(self._ping() for _ in range(5))
+        self._latency = 0.0
+
+    def measure_latency(self) -> None:
+        self._latency = min(self._ping() for _ in range(5))
 
     def run(self, report_working: Callable[[], None]) -> None:
         rest = _SHORTEST_REST

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import TYPE_CHECKING
 
 from sinuhe.errors import InputError, SinuheError
 from sinuhe.pipeline.metrics import record_metrics
@@ -15,9 +14,7 @@ from sinuhe_server.broker import Broker
 from sinuhe_server.files import Files
 from sinuhe_server.options import ServerOptions
 from sinuhe_server.roster import Roster
-
-if TYPE_CHECKING:
-    from sinuhe_server.training import Training
+from sinuhe_server.training import Training
 
 _LOCK = ".server.lock"
 _TIDY_SECONDS = 0.1
@@ -64,8 +61,6 @@ class Server:
         )
 
     def _start_training(self) -> None:
-        from sinuhe_server.training import Training  # a finished model is served without Numba
-
         self._while_training.enter_context(locked(self.directory.root, _LOCK))
         self.training = Training(self.directory, self.options, self.roster)
         self._while_training.callback(self.training.close)

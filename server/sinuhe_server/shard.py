@@ -102,7 +102,7 @@ class Shard:
             outcome = "applied"
             if self._snapshot:
                 self._snapshot.preserve(ids)
-            self.optimiser.update(ids, gradient)
+            self.optimiser.update(ids, gradient, staleness)
             self.epochs_applied[batch] = epoch
             self.staleness.append(staleness)
             if self._audit:
@@ -127,9 +127,7 @@ class Shard:
             raise malformed("no checkpoint is saved")
         count = max(0, min(BLOCK_WEIGHTS, self.plan.size - first))
         records = np.fromfile(self._path(self._saving[0]), RECORD, count, offset=first * RECORD.itemsize)
-        return weights_of(
-            records, np.arange(count, dtype=np.int32), self.optimiser.rule, self._snapshot.steps
-        )
+        return weights_of(records, self.optimiser.rule, self._snapshot.steps)
 
     def remove_files(self) -> None:
         for checkpoint in (0, 1):

@@ -27,6 +27,12 @@ from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard
 
 MAX_BATCHES_A_ROUND = 8
 _SHARD_PATIENCE = 2.0
+_FIRST_CLIENTS, _UPDATES_A_CLIENT = 4, 32
+
+
+def most_clients(steps: int) -> int:
+    """A slow start. The first updates move the weights furthest, so they suffer most from staleness."""
+    return _FIRST_CLIENTS + steps // _UPDATES_A_CLIENT
 
 
 class Training:
@@ -40,6 +46,7 @@ class Training:
         self.epochs = options.epochs or directory.settings.epochs
         self.members = Members(options.shards)
         self._saving: Saving | None = None
+        self._admitted: set[str] = set()
         self._resume()
 
     def close(self) -> None:
@@ -73,7 +80,9 @@ class Training:
         epoch = self.epoch
         self.advance()
         holding = holding if epoch is self.epoch else []
-        batches = self.epoch.lease(client, holding, wanted) if self._may_lease() else []
+        batches = (
+            self.epoch.lease(client, holding, wanted) if self._may_lease() and self._admits(client) else []
+        )
         arrays = [array for batch in batches for array in self.corpus.examples(self.epoch.rows(batch))]
         return Message("batches", arrays, epoch=self.epoch.number, batches=batches, held_out=self.batches)
 
@@ -131,6 +140,13 @@ class Training:
         # The snapshots that end an epoch may become the model, so they hold nothing of the next one.
         between_epochs = self._saving and not self.progress.done and not self._saving.snapshots_taken.is_set()
         return not (self.progress.stopped or between_epochs)
+
+    def _admits(self, client: str) -> bool:
+        if client not in self._admitted:
+            self._admitted = {other for other in self._admitted if other in self.roster}
+            if len(self._admitted) < most_clients(self.shard.optimiser.steps):
+                self._admitted.add(client)
+        return client in self._admitted
 
     def _resume(self) -> None:
         directory = self.directory

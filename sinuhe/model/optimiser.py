@@ -3,14 +3,14 @@
 A step first pulls every weight towards zero by one batch's share of the prior, and then moves the
 batch's weights against their gradient. The first half is put off: a weight records the step that
 last wrote it, and is caught up in closed form when it is next read, written or saved.
+
+This is NumPy and not Numba: its exp and sqrt are vectorised, and a server starts without a compiler.
 """
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import inline, lean
 from sinuhe.settings import Settings
 
 # One cache line serves all that an update needs of a weight.
@@ -23,10 +23,13 @@ RECORD = np.dtype(
     ]
 )
 MAX_GRADIENT = 1e9  # far above any count in a batch, and its square is far from overflowing
+HARMLESS_STALENESS = 8
 
+_WHOLE = np.complex128  # as wide as a record: NumPy scatters numbers much faster than structures
 _DEFAULT_RATES = {"adagrad": 0.3, "inverse-time": 0.1}
 _STEADY_EPOCHS = 2.0  # the inverse-time schedule decays as 1/t after these
 _INITIAL_SQUARES = 1.0
+_CORRELATION = 6.0  # about how many features move together, which multiplies the curvature
 
 
 class Rule(NamedTuple):
@@ -60,17 +63,32 @@ class Optimiser:
 
     def read(self, ids: np.ndarray) -> np.ndarray:
         """Changes nothing, so that the result of training does not depend on who looked."""
-        return weights_of(self.records, ids, self.rule, self.steps)
+        return weights_of(self.records.take(ids), self.rule, self.steps)
 
-    def update(self, ids: np.ndarray, gradient: np.ndarray) -> None:
+    def update(self, ids: np.ndarray, gradient: np.ndarray, staleness: int = 0) -> None:
+        """`staleness` is the number of updates since the gradient's weights were read."""
         self.steps += 1
-        _update(self.records, ids, gradient, self.rule, self.steps)
+        places = ids.astype(np.intp)
+        records = self.records.take(places)
+        weights = weights_of(records, self.rule, self.steps)
+        records["squares"] = squares = records["squares"] + gradient * gradient
+        rates = _rates(self.rule, squares, self.steps)
+        weights -= rates * gradient
+        if staleness > HARMLESS_STALENESS:
+            # Delayed steps oscillate once rate · curvature · delay passes about 1, so they are cut to that.
+            # In a log-linear model the mean squared gradient estimates the curvature.
+            excess = rates * squares * (_CORRELATION * (staleness - HARMLESS_STALENESS) / self.steps)
+            weights = records["weight"] + (weights - records["weight"]) / np.maximum(excess, 1)
+        records["weight"], records["written"] = weights, self.steps
+        self.records.view(_WHOLE)[places] = records.view(_WHOLE)
 
 
-def weights_of(records: np.ndarray, ids: np.ndarray, rule: Rule, steps: int) -> np.ndarray:
-    weights = np.empty(len(ids), np.float32)
-    _read(records, ids, rule, steps, weights)
-    return weights
+def weights_of(records: np.ndarray, rule: Rule, steps: int) -> np.ndarray:
+    """Caught up with the prior."""
+    pull, weights = records["precision"] * _missed_rates(rule, records, steps), records["weight"]
+    if rule.l1:
+        return np.copysign(np.maximum(np.abs(weights) - pull, 0), weights)
+    return weights * np.exp(-pull)
 
 
 def check_ids(ids: np.ndarray, size: int) -> bool:
@@ -81,43 +99,24 @@ def check_gradient(gradient: np.ndarray) -> bool:
     return bool((np.abs(gradient) <= MAX_GRADIENT).all())
 
 
-@inline
-def _clock(rule: Rule, steps: int) -> float:
-    """The schedule's factor on the rate, integrated over the epochs that `steps` make."""
-    epochs = steps * rule.share
-    if rule.adagrad or epochs <= _STEADY_EPOCHS:
-        return epochs
-    return _STEADY_EPOCHS * (1 + math.log(epochs / _STEADY_EPOCHS))
+def _clock(epochs: Any) -> Any:
+    """The inverse-time schedule's factor on the rate, integrated over these epochs."""
+    return np.minimum(epochs, _STEADY_EPOCHS) + _STEADY_EPOCHS * np.log(
+        np.maximum(epochs / _STEADY_EPOCHS, 1)
+    )
 
 
-@inline
-def _own_rate(rule: Rule, squares: float) -> float:
-    return rule.rate / math.sqrt(_INITIAL_SQUARES + squares) if rule.adagrad else rule.rate
+def _rates(rule: Rule, squares: np.ndarray, step: int) -> np.ndarray | float:
+    if rule.adagrad:
+        return rule.rate / np.sqrt(_INITIAL_SQUARES + squares)
+    return rule.rate * float(_clock(step * rule.share) - _clock((step - 1) * rule.share)) / rule.share
 
 
-@inline
-def _caught_up(record: np.void, rule: Rule, now: float) -> float:
-    pull = record["precision"] * _own_rate(rule, record["squares"]) * (now - _clock(rule, record["written"]))
-    weight = record["weight"]
-    if rule.l1:
-        return math.copysign(max(abs(weight) - pull, 0.0), weight)
-    return weight * math.exp(-pull)
-
-
-@lean
-def _read(records: np.ndarray, ids: np.ndarray, rule: Rule, steps: int, weights: np.ndarray) -> None:
-    now = _clock(rule, steps)
-    for index in range(len(ids)):
-        weights[index] = _caught_up(records[ids[index]], rule, now)
-
-
-@lean
-def _update(records: np.ndarray, ids: np.ndarray, gradient: np.ndarray, rule: Rule, step: int) -> None:
-    now = _clock(rule, step)
-    decay = (now - _clock(rule, step - 1)) / rule.share
-    for index in range(len(ids)):
-        record, slope = records[ids[index]], gradient[index]
-        weight = _caught_up(record, rule, now)
-        record["squares"] += slope * slope
-        record["weight"] = weight - decay * _own_rate(rule, record["squares"]) * slope
-        record["written"] = step
+def _missed_rates(rule: Rule, records: np.ndarray, steps: int) -> np.ndarray:
+    """The sum of rate · share over the steps since each record was written."""
+    if rule.adagrad:
+        missed = (steps - records["written"]).astype(np.float32)
+        return missed * (rule.rate * rule.share) / np.sqrt(_INITIAL_SQUARES + records["squares"])
+    return (rule.rate * (_clock(steps * rule.share) - _clock(records["written"] * rule.share))).astype(
+        np.float32
+    )

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.corpus.sentences import Sentences
-from sinuhe.model.lattice import DENSE_FEATURES
 from sinuhe.storage.directory import ModelDirectory
 
 EXAMPLE_DTYPES = (np.int32, np.int64, np.int32, np.int64)
@@ -44,4 +43,6 @@ class TrainingSet:
 
 def weight_counts(biphrase_counts: np.ndarray, context_counts: np.ndarray) -> np.ndarray:
     """What the scaled prior goes by. The dense features get the widest prior."""
+    from sinuhe.model.lattice import DENSE_FEATURES  # the server does without Numba
+
     return np.concatenate((np.ones(DENSE_FEATURES), biphrase_counts, context_counts), dtype=np.float32)

@@ -43,7 +43,7 @@ def plot_learning_curve(root: Path, output: Path) -> None:
     try:
         from matplotlib.figure import Figure
     except ImportError:
-        raise InputError("Plots need matplotlib. Install it with: pip install 'sinuhe[plot]'") from None
+        raise InputError('Plots need matplotlib. In a clone of Sinuhe, run: pip install ".[plot]"') from None
     epochs = read_epochs(root)
     if not epochs:
         raise InputError(f"{root / METRICS} records no finished epoch. Train the weights first.")

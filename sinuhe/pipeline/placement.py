@@ -23,7 +23,7 @@ _LOCAL_WAIT = 60  # our own server is there, however slow the machine
 
 class Deployment(NamedTuple):
     server: ServerProcess
-    clients: "Child | _Placement | None"
+    clients: "Child | Placement | None"
     security: Security
 
     def connect(self, patience: float) -> Connection:
@@ -65,12 +65,12 @@ def deploy(
         server = stack.enter_context(
             ServerProcess(root, choose_bind(bind, cluster), security, *server_options)
         )
-        clients: Child | _Placement | None = None
+        clients: Child | Placement | None = None
         if cluster:
             endpoint = server.endpoint
             if endpoint.is_wildcard:
                 endpoint = endpoint._replace(host=own_host_towards(_scheduler(cluster)))
-            clients = _Placement(dask, _Order(secrets.token_hex(8), role, str(endpoint), security))
+            clients = Placement(dask, role, str(endpoint), security)
         elif workers:
             address, options = str(server.endpoint.from_this_machine()), ["--wait", str(_LOCAL_WAIT)]
             clients = start_clients(
@@ -96,11 +96,11 @@ class _Order(NamedTuple):
     security: Security
 
 
-class _Placement:
+class Placement:
     """Visits the Dask workers over and over, so that new and restarted ones get a client too."""
 
-    def __init__(self, dask: Any, order: _Order) -> None:
-        self._dask, self._order = dask, order
+    def __init__(self, dask: Any, role: str, server: str, security: Security) -> None:
+        self._dask, self._order = dask, _Order(secrets.token_hex(8), role, server, security)
         self._failure: SinuheError | None = None
         self._stopped = threading.Event()
         self._visitor = threading.Thread(target=self._visit, daemon=True)

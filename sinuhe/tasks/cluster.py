@@ -38,7 +38,9 @@ def connect(address: str, insecure: bool) -> "Client":
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--cluster needs Dask. Install it with: pip install 'sinuhe[cluster]'") from None
+        raise InputError(
+            '--cluster needs Dask. In a clone of Sinuhe, run: pip install ".[cluster]"'
+        ) from None
 
     logging.getLogger("distributed.batched").setLevel(logging.WARNING)  # its INFO lines have tracebacks
     security = _tls_from_configuration() if address.startswith("tls:") else None
