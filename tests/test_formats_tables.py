@@ -77,6 +77,8 @@ def test_rows_with_only_a_source(tmp_path):
     kept = [("Acme, Inc.", ""), ("Door", "Tür"), ("Poedit", "")]
     assert read(tmp_path / "a.txt", content, keep_untranslated=True)[0] == kept
     assert read(tmp_path / "a.txt", "Acme, Inc.\n", keep_untranslated=True)[0] == kept[:1]
+    with pytest.raises(InputError, match=r"only one column.*named \.csv"):
+        read(tmp_path / "a.txt", "Door;Tür\nRoof;Dach\n", keep_untranslated=True)
 
 
 @pytest.mark.parametrize(

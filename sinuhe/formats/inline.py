@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from copy import deepcopy
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
@@ -21,7 +21,7 @@ _OPENER_OF = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
 _INDENTATION = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
-Node = Element | str
+Node: TypeAlias = Element | str
 
 
 class _Code(NamedTuple):

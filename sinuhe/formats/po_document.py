@@ -49,7 +49,7 @@ class PoDocument:
         self._declared_rule = PluralRule.parse(self._metadata.get("Plural-Forms", ""))
         self._rule = self._declared_rule or PluralRule.of_language(self._language)
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._blocks, self._end = _split(text.replace("\r\n", "\n"))
+        self._blocks, self._end = _split(re.sub(r"\r\n?", "\n", text))
         self._origins: dict[int, set[str]] = {}  # by block
 
         entries = [entry for entry in catalogue if not entry.obsolete]

@@ -42,7 +42,8 @@ def read_pairs(
     name, rows = name_of(path), read_rows(path, encoding)
     sample = list(islice(rows, SAMPLE_LINES))
     columns = _from_header(sample, source_language, target_language, name) or _first_two(sample)
-    if sample and not keep_untranslated and all(len(row.cells) == 1 for row in sample):
+    one_column = bool(sample) and all(len(row.cells) == 1 for row in sample)
+    if one_column and (not keep_untranslated or _looks_unsplit([row.cells[0] for row in sample])):
         raise InputError(
             f"{name}, line {sample[0].line}: there is only one column. Put a tab or ||| between source and "
             "target, or a comma or semicolon in a file named .csv. Training also takes the two languages "
@@ -61,6 +62,11 @@ def read_pairs(
             yield source, target
         else:
             skipped["untranslated" if source else "empty side"] += 1
+
+
+def _looks_unsplit(terms: list[str]) -> bool:
+    """Whether a list of lone terms is rather a table whose separator was not expected."""
+    return any(all(mark in term for term in terms) for mark in (";,=" if len(terms) > 1 else ";="))
 
 
 def _first_two(sample: list[Row]) -> _Columns:
