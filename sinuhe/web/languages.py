@@ -1,0 +1,26 @@
+"""What the API and the page say about a language."""
+
+from typing import NamedTuple
+
+from babel import Locale, UnknownLocaleError
+
+from sinuhe.corpus.languages import base_language, normal_code
+
+
+class Language(NamedTuple):
+    code: str
+    name: str
+    direction: str  # as HTML's dir attribute
+
+    @classmethod
+    def of(cls, code: str) -> "Language":
+        for form in (normal_code(code), base_language(code)):
+            try:
+                locale = Locale.parse(form, sep="-")
+            except (ValueError, UnknownLocaleError):
+                continue
+            return cls(code, locale.english_name or code, locale.text_direction)
+        return cls(code, code, "auto")
+
+    def matches(self, code: str) -> bool:
+        return base_language(code) == base_language(self.code)

@@ -1,0 +1,102 @@
+"""The requests that LibreTranslate's clients make."""
+
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import JSONResponse
+from starlette.concurrency import run_in_threadpool
+
+from sinuhe.errors import InputError
+from sinuhe.pipeline.translation import Options, Translation
+from sinuhe.web.access import Access
+from sinuhe.web.backend import Backend
+from sinuhe.web.documents import LONG_TEXT, Document, Html, PlainText
+from sinuhe.web.parameters import Parameters
+
+_MOST_ALTERNATIVES = 10
+
+
+def libretranslate_routes(backend: Backend, access: Access) -> APIRouter:
+    routes = APIRouter()
+    source, target = backend.source, backend.target
+    # Made once, since each checks the whole glossary.
+    options = [replace(backend.options, nbest=1 + count) for count in range(1 + _MOST_ALTERNATIVES)]
+
+    @routes.api_route("/translate", methods=["GET", "POST"])
+    async def translate(request: Request) -> JSONResponse:
+        return JSONResponse(await _translate(backend, options, await access.admit(request), request))
+
+    @routes.api_route("/languages", methods=["GET", "POST"])
+    async def languages() -> JSONResponse:
+        return JSONResponse(
+            [
+                {"code": source.code, "name": source.name, "targets": [target.code]},
+                {"code": target.code, "name": target.name, "targets": []},
+            ]
+        )
+
+    @routes.api_route("/detect", methods=["GET", "POST"])
+    async def detect() -> None:
+        raise HTTPException(501, f"This server does not detect languages. It translates {source.name} only.")
+
+    @routes.get("/frontend/settings")
+    async def settings() -> JSONResponse:
+        return JSONResponse(
+            {
+                "language": {"source": source._asdict(), "target": target._asdict()},
+                "apiKeys": access.api_key is not None,
+                "keyRequired": access.api_key is not None,
+                "charLimit": -1,
+                "suggestions": False,
+                "filesTranslation": False,
+                "supportedFilesFormat": [],
+                "corrections": backend.teachable is not None,
+            }
+        )
+
+    return routes
+
+
+async def _translate(
+    backend: Backend, options_by_alternatives: list[Options], parameters: Parameters, request: Request
+) -> dict[str, Any]:
+    texts, source = parameters.texts("q"), parameters.text("source")
+    _check_languages(backend, source, parameters.text("target"))
+    documents = await _documents(texts, parameters.text("format", "text"))
+    wanted = parameters.count("alternatives", _MOST_ALTERNATIVES)
+    options = options_by_alternatives[0 if sum(map(len, texts)) > LONG_TEXT else wanted]
+    segments = [segment for document in documents for segment in document.segments]
+    results = iter(await backend.translate(segments, options, request.is_disconnected))
+    versions = [_versions(document, list(islice(results, len(document.segments)))) for document in documents]
+
+    answer: dict[str, list[Any]] = {"translatedText": [best for best, *_ in versions]}
+    if wanted:
+        answer["alternatives"] = [others[:wanted] for _, *others in versions]
+    if source == "auto":  # a confidence of 0 is LibreTranslate's way to say that the language is assumed
+        answer["detectedLanguage"] = [{"language": backend.source.code, "confidence": 0}] * len(texts)
+    return answer if parameters.is_list("q") else {name: values[0] for name, values in answer.items()}
+
+
+def _check_languages(backend: Backend, source: str, target: str) -> None:
+    offer = f"This server translates from {backend.source.code} to {backend.target.code}."
+    if source != "auto" and not backend.source.matches(source):
+        raise InputError(f"{source[:40]} is not supported as the source. {offer}")
+    if not backend.target.matches(target):
+        raise InputError(f"{target[:40]} is not supported as the target. {offer}")
+
+
+async def _documents(texts: list[str], form: str) -> list[Document]:
+    if form == "text":
+        return [PlainText(text) for text in texts]
+    if form == "html":
+        return await run_in_threadpool(lambda: [Html(text) for text in texts])
+    raise InputError(f"{form[:40]} format is not supported. Use text or html.")
+
+
+def _versions(document: Document, results: list[list[Translation]]) -> list[str]:
+    """The document's distinct translations, best first. The nth takes each segment's nth, if it has one."""
+    ranks = range(max(map(len, results), default=1))
+    texts = ([nbest[rank if rank < len(nbest) else 0].text for nbest in results] for rank in ranks)
+    return list(dict.fromkeys(map(document.filled, texts)))

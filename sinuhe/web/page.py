@@ -1,0 +1,88 @@
+"""The requests that the page makes. They are not a public API."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.responses import JSONResponse
+from starlette.concurrency import run_in_threadpool
+
+from sinuhe.pipeline.translation import Translation
+from sinuhe.web.access import Access
+from sinuhe.web.backend import Backend
+
+if TYPE_CHECKING:
+    from sinuhe.pipeline.translator import Translator
+
+_MOST_CHARACTERS = 50_000
+_OTHER_TRANSLATIONS, _PHRASE_ALTERNATIVES = 3, 6
+
+
+def page_routes(backend: Backend, access: Access) -> APIRouter:
+    routes = APIRouter(prefix="/page")
+    # Asked for apart, since details cost more than decoding, and only the best translation needs them.
+    detailed = replace(backend.options, details=True)
+    ranked = replace(backend.options, nbest=1 + _OTHER_TRANSLATIONS)
+
+    @routes.post("/translate")
+    async def translate(request: Request) -> JSONResponse:
+        lines = (await access.admit(request)).texts("q")
+        if sum(map(len, lines)) > _MOST_CHARACTERS:
+            raise HTTPException(
+                413,
+                f"The text is over the page's limit of {_MOST_CHARACTERS:,} characters at once. "
+                "Paste it in parts, or use sinuhe translate.",
+            )
+        bests = await backend.translate(lines, detailed, request.is_disconnected)
+        rankings = await backend.translate(lines, ranked, request.is_disconnected)
+        described = [_described(best, ranking) for (best,), ranking in zip(bests, rankings, strict=True)]
+        return JSONResponse({"translations": described})
+
+    @routes.post("/corrections/list")
+    async def list_corrections(request: Request) -> JSONResponse:
+        await access.admit(request)
+        return await run_in_threadpool(_corrections, _teachable(backend))
+
+    @routes.post("/corrections/add")
+    async def add_correction(request: Request) -> JSONResponse:
+        parameters, translator = await access.admit_change(request), _teachable(backend)
+        await run_in_threadpool(translator.teach, parameters.text("source"), parameters.text("target"))
+        return await run_in_threadpool(_corrections, translator)
+
+    @routes.post("/corrections/remove")
+    async def remove_correction(request: Request) -> JSONResponse:
+        parameters, translator = await access.admit_change(request), _teachable(backend)
+        await run_in_threadpool(translator.forget, parameters.text("source"))
+        return await run_in_threadpool(_corrections, translator)
+
+    return routes
+
+
+def _teachable(backend: Backend) -> "Translator":
+    if backend.teachable is None:
+        raise HTTPException(403, "Corrections are unavailable: this server has no model directory.")
+    return backend.teachable
+
+
+def _corrections(translator: "Translator") -> JSONResponse:
+    pairs = [{"source": source, "target": target} for source, target in translator.corrections()]
+    return JSONResponse({"corrections": pairs})
+
+
+def _described(best: Translation, ranking: list[Translation]) -> dict[str, Any]:
+    return {
+        "text": best.text,
+        "origin": best.origin,
+        "confidence": best.confidence,
+        "alternatives": list(dict.fromkeys(each.text for each in [best, *ranking]))[1:],
+        "words": [{"target": word.span, "confidence": word.confidence} for word in best.words],
+        "phrases": [
+            {
+                "source": phrase.source,
+                "target": phrase.target,
+                "confidence": phrase.confidence,
+                "alternatives": [other.text for other in phrase.alternatives[:_PHRASE_ALTERNATIVES]],
+            }
+            for phrase in best.phrases
+        ],
+    }
