@@ -1,0 +1,139 @@
+"""Time and memory of a command together with all the processes that it starts. For Linux."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from sinuhe.errors import SinuheError
+from sinuhe.storage.atomic import replacing
+
+Command = Sequence[str | Path]
+
+SINUHE = (sys.executable, "-P", "-m", "sinuhe")
+TOTAL = "total"
+
+_STAGE_LINE = re.compile(r"(\w+): (started$|done in )")
+_SECONDS_BETWEEN_SAMPLES = 0.2
+_SAMPLING_SHARE = 0.02  # of a core: reading the page tables of large processes is slow
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int  # proportional set size, which counts a shared page once
+
+
+def over_tree(pid: int, measure: Callable[[psutil.Process], float]) -> float:
+    """The sum over a process and its living descendants."""
+    total = 0.0
+    with suppress(psutil.Error):
+        root = psutil.Process(pid)
+        for process in [root, *root.children(recursive=True)]:
+            with suppress(psutil.Error):
+                total += measure(process)
+    return total
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a process and its descendants. Those that have ended are on their parent's account."""
+    return over_tree(pid, lambda process: sum(process.cpu_times()[:4]))
+
+
+def private_bytes(pid: int) -> int:
+    """Of a process and its descendants: resident memory that is no mapped file, which others could share."""
+    return int(over_tree(pid, lambda process: (memory := process.memory_info()).rss - memory.shared))
+
+
+def proportional_bytes(pid: int) -> int:
+    return int(over_tree(pid, lambda process: process.memory_full_info().pss))
+
+
+class MemoryWatch:
+    def __init__(self, pid: int, measure: Callable[[int], int] = proportional_bytes) -> None:
+        self._pid, self._measure = pid, measure
+        self.samples: list[int] = []
+        self._ended = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def sample(self) -> None:
+        self.samples.append(self._measure(self._pid))
+
+    def stop(self) -> None:
+        self._ended.set()
+
+    def _watch(self) -> None:
+        pause = 0.0
+        while not self._ended.wait(pause):
+            began = time.thread_time()
+            self.sample()
+            pause = max(_SECONDS_BETWEEN_SAMPLES, (time.thread_time() - began) / _SAMPLING_SHARE)
+
+
+@contextmanager
+def running(command: Command, **options: Any) -> Iterator[subprocess.Popen[str]]:
+    """A process that is ended, if it still runs, when the block is left."""
+    with subprocess.Popen(command, encoding="utf-8", **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def measure_stages(command: Command, log: Path | None = None, **options: Any) -> dict[str, Cost]:
+    """The cost of each stage that a command announces as `sinuhe train` does, and the TOTAL.
+
+    What the command prints is added to `log`, or else shown only if it fails. `options` are Popen's.
+    """
+    costs, lines, began = {}, [], time.monotonic()
+    with (
+        open(log or os.devnull, "a", encoding="utf-8", buffering=1) as file,
+        running(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", **options
+        ) as process,
+    ):
+        assert process.stdout
+        memory, marks = MemoryWatch(process.pid), {}
+        for line in process.stdout:
+            if match := _STAGE_LINE.match(line):
+                now, cpu = time.monotonic(), cpu_seconds(process.pid)
+                memory.sample()
+                then, cpu_then, first = marks.setdefault(match[1], (now, cpu, len(memory.samples) - 1))
+                costs[match[1]] = Cost(now - then, cpu - cpu_then, max(memory.samples[first:]))
+            lines.append(line)
+            file.write(line)
+        _, status, usage = os.wait4(process.pid, 0)
+        memory.stop()
+    if status:
+        raise SinuheError(f"{shlex.join(map(str, command))} failed:\n{''.join(lines[-10:])}")
+    peak = max(memory.samples, default=0)
+    return costs | {TOTAL: Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime, peak)}
+
+
+def measure(command: Command, log: Path | None = None, **options: Any) -> Cost:
+    return measure_stages(command, log, **options)[TOTAL]
+
+
+def median_cost(command: Command, runs: int) -> Cost:
+    """The run of median duration, after one that compiles kernels and brings files into memory."""
+    measure(command)
+    return sorted(measure(command) for _ in range(runs))[runs // 2]
+
+
+def remembered(record: Path, compute: Callable[[], Any]) -> Any:
+    """What `compute` returns, as JSON. It runs only if it has not finished before."""
+    if not record.exists():
+        content = json.dumps(compute(), indent=1)
+        with replacing(record) as temporary:
+            temporary.write_text(content)
+    return json.loads(record.read_text())
