@@ -18,14 +18,6 @@ class Point(NamedTuple):
     speed: float  # source words per CPU second
 
 
-def translate_afresh(
-    translator: sinuhe.Translator, lines: list[str], mode: str = "beam", beam: int | None = None
-) -> list[str]:
-    """Without the translation memory, so that every line is decoded."""
-    options = sinuhe.Options(mode, beam, memory=False)
-    return [nbest[0].text for nbest in translator.translate_stream(lines, options)]
-
-
 def measure_decoding(
     system: str,
     search: str,

@@ -10,7 +10,6 @@ from pathlib import Path
 from statistics import median
 
 from corpora import find
-from decoding import translate_afresh
 from measuring import SINUHE, MemoryWatch, measure, median_cost, private_bytes, running
 from reporting import megabytes, new_parser, print_costs, print_table, run
 from sacremoses import MosesTokenizer
@@ -47,7 +46,7 @@ def report_quality(model: TrainedModel, data: Path, workers: int) -> None:
             list(read_lines(find(data / folder, f"{name}.{code}"))) for code in ("fr", "en")
         )
         for mode in _MODES:
-            outputs = translate_afresh(translator, sources, mode)
+            outputs = translator.translate(sources, mode=mode, memory=False)
             lowered = sinuhe.score(tokenised(outputs), [tokenised(references)], tokenized=True)
             cased = sinuhe.score(outputs, [references])
             rows.append((name, mode, f"{lowered.bleu:.2f}", f"{cased.bleu:.2f}"))

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import product
 
 from corpora import DATA_SETS, DataSet, find
-from decoding import translate_afresh
 from measuring import TOTAL
 from reporting import absolute_path, megabytes, new_parser, print_table, run
 from trained import TrainedModel, Trainer
@@ -19,7 +18,7 @@ def evaluate(model: TrainedModel, data: DataSet, baseline: list[str], workers: i
     """The cells of a row. The translations are kept beside the model."""
     translator, scores = sinuhe.load(model.path, workers=workers), {}
     for mode, rival in (("vanilla", None), ("beam", baseline)):
-        outputs = translate_afresh(translator, data.sources("test"), mode)
+        outputs = translator.translate(data.sources("test"), mode=mode, memory=False)
         with writing_lines(model.path.with_name(f"test.{mode}")) as file:
             file.writelines(line + "\n" for line in outputs)
         scores[mode] = sinuhe.score(outputs, [data.references("test")], tokenized=True, baseline=rival)

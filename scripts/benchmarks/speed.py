@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import moses_training
 from corpora import DATA_SETS, DataSet, find
-from decoding import Point, measure_decoding, translate_afresh
+from decoding import Point, measure_decoding
 from measuring import TOTAL, measure, median_cost
 from moses import MODEL_ONLY, cube_pruning, measure_moses
 from moses_training import MosesModel
@@ -62,8 +62,9 @@ def parse_arguments() -> argparse.Namespace:
 def measure_sinuhe(model: TrainedModel, data: DataSet, beams: list[int], seconds: float) -> Iterator[Point]:
     translator = sinuhe.load(model.path, workers=1)
     system = f"Sinuhe {translator.settings.preset}"
-    searches = {f"beam {beam}": partial(translate_afresh, translator, beam=beam) for beam in beams}
-    searches[VANILLA] = partial(translate_afresh, translator, mode=VANILLA)
+    afresh = partial(translator.translate, memory=False)
+    searches = {f"beam {beam}": partial(afresh, beam=beam) for beam in beams}
+    searches[VANILLA] = partial(afresh, mode=VANILLA)
     with threadpool_limits(1):
         for search, translate in searches.items():
             yield measure_decoding(system, search, translate, time.process_time, data, seconds)
