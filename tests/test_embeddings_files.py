@@ -134,7 +134,12 @@ def test_dictionaries_split_at_tabs_or_spaces(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("a b\nc,d\n", "line 2: 'c,d' has no translation"), ("\n", "no pairs")]
+    ("text", "message"),
+    [
+        ("a b\nc,d\n", "line 2: 'c,d' has no translation"),
+        ("\n", "no pairs"),
+        ("a b\rc d", "line 1: a lone CR"),
+    ],
 )
 def test_bad_dictionaries_are_explained(tmp_path, text, message):
     with pytest.raises(InputError, match=message):

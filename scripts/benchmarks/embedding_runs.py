@@ -8,8 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
 
-SINUHE = (sys.executable, "-m", "sinuhe")
-
 
 class Run(NamedTuple):
     output: str

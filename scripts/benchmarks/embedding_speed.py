@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from embedding_runs import SINUHE, Run, dictionaries, new_parser, print_header, print_row, run
+from embedding_runs import Run, dictionaries, new_parser, print_header, print_row, run
+from measuring import SINUHE
 
 from sinuhe.embeddings import Vectors, read_vectors, write_vectors
 

@@ -6,21 +6,24 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-from embedding_runs import SINUHE, new_parser, print_header, print_row, run
+from embedding_runs import new_parser, print_header, print_row
+from measuring import SINUHE, measure
 
 import sinuhe
 from sinuhe.corpus.lines import read_lines
 from sinuhe.storage.directory import ModelDirectory
 
 SMALL_PAIRS = 3000
+COLUMNS = ("BLEU", "Vanilla BLEU", "Wall s", "CPU s", "Peak MB", "Unknown words", "Translated")
 FEATURES = ("embedding", "reverse-embedding", "embedding-words", "similarity")
 
 
 class Outcome(NamedTuple):
     beam_bleu: float
     vanilla_bleu: float
+    seconds: float  # of training, as are the next two
     cpu_seconds: float
-    peak_mebibytes: float
+    peak_megabytes: float
     unknown_words: float  # tokens of the test set that training never saw
     translated: float  # those of them that are not in their line's output
 
@@ -36,7 +39,7 @@ def corpus_options(folder: Path, pairs: int | None, scratch: Path) -> list[objec
 
 
 def train_and_test(model: Path, options: list[object], folder: Path) -> Outcome:
-    training = run(*SINUHE, "train", model, *options)
+    training = measure([*SINUHE, "train", model, *map(str, options)])
     sources, references = (list(read_lines(folder / f"test.tok.{language}.gz")) for language in ("de", "en"))
     translator = sinuhe.load(model)
     outputs = [translator.translate(sources, mode=mode) for mode in ("beam", "vanilla")]
@@ -49,20 +52,18 @@ def train_and_test(model: Path, options: list[object], folder: Path) -> Outcome:
         if word not in known
     ]
     return Outcome(
-        beam, vanilla, training.cpu_seconds, training.peak_mebibytes, len(translated), sum(translated)
+        beam,
+        vanilla,
+        training.seconds,
+        training.cpu_seconds,
+        training.peak_bytes / 1e6,
+        len(translated),
+        sum(translated),
     )
 
 
 def compare(title: str, common: list[object], vectors: list[object], seeds: list[int], folder: Path) -> None:
-    columns = (
-        "BLEU",
-        "Vanilla BLEU",
-        "Training, CPU s",
-        "Largest process, MiB",
-        "Unknown words",
-        "Translated",
-    )
-    print_header(title, "Embeddings", "Seed", *columns, f"Weights: {', '.join(FEATURES)}")
+    print_header(title, "Embeddings", "Seed", *COLUMNS, f"Weights: {', '.join(FEATURES)}")
     for name, options in (("no", ["--no-embeddings"]), ("yes", vectors)):
         outcomes = []
         for seed in seeds:

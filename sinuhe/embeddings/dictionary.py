@@ -21,6 +21,10 @@ def read_dictionary(path: Path | str, encoding: str = "utf-8-sig") -> list[Pair]
     """
     pairs: dict[Pair, None] = {}
     for number, line in enumerate(read_lines(path, encoding), 1):
+        if "\r" in line.strip():
+            raise InputError(
+                f"{path}, line {number}: a lone CR does not end a line. Save it with LF or CRLF."
+            )
         fields = _fields(unicodedata.normalize("NFC", line))
         if len(fields) == 1:
             raise InputError(
