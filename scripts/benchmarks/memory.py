@@ -39,9 +39,8 @@ def build(directory: ModelDirectory, source: Path, target: Path) -> None:
             count += len(chunk)
     seconds = time.process_time() - started - reading
     size = sum(entry["size"] for entry in directory.files().values()) / 1e6
-    print(
-        f"{count:,} pairs: {seconds:.1f} CPU s, {peak_megabytes() - before:.0f} MB to build, {size:.0f} MB stored"
-    )
+    growth = peak_megabytes() - before
+    print(f"{count:,} pairs: {seconds:.1f} CPU s, {growth:.0f} MB to build, {size:.0f} MB stored")
 
 
 def time_lookups(memory: TranslationMemory, label: str, texts: Sequence[str]) -> None:

@@ -86,7 +86,7 @@ class Segment:
             if code.content is None:
                 for node in code.nodes:
                     _append(parent, node)
-            elif isinstance(container := code.nodes[0], Element) and len(code.nodes) == 1:
+            elif len(code.nodes) == 1 and not isinstance(container := code.nodes[0], str):
                 self._build(pieces, etree.SubElement(parent, container.tag, container.attrib))
             else:
                 _append(parent, code.nodes[0])
