@@ -163,24 +163,23 @@ def _is_mark(word: str) -> bool:
 def _with_twins_in_order(
     words: Sequence[str], origins: Sequence[int | None], source: Sequence[Token]
 ) -> list[int | None]:
-    """Links cannot tell the marks of @@ or *** apart, so they may be crossed or missing."""
-    result, repeated = list(origins), set(_runs(words).values())
-    runs = _runs([token.word for token in source]) if repeated else {}
-    for run in repeated:
-        original = next((runs[origin] for at in run if (origin := origins[at]) in runs), None)
-        if original and len(original) == len(run) and source[original.start].word == words[run.start]:
+    """Links cannot tell the marks of @@ or *** apart, so such runs are matched by their order instead."""
+    result, repeated = list(origins), _runs(words)
+    originals = _runs([token.word for token in source]) if repeated else {}
+    for kind, runs in repeated.items():
+        for run, original in zip(runs, originals.get(kind, ()), strict=False):
             result[run.start : run.stop] = original
     return result
 
 
-def _runs(words: Sequence[str]) -> dict[int | None, range]:
-    """For each position of a mark that is repeated, the positions of the whole run."""
-    runs: dict[int | None, range] = {}
+def _runs(words: Sequence[str]) -> dict[tuple[str, int], list[range]]:
+    """Where each mark is repeated, by the mark and the length of the run."""
+    runs: dict[tuple[str, int], list[range]] = {}
     stop = 0
     for word, group in groupby(words):
         start, stop = stop, stop + len(list(group))
         if stop - start > 1 and _is_mark(word):
-            runs |= dict.fromkeys(range(start, stop), range(start, stop))
+            runs.setdefault((word, stop - start), []).append(range(start, stop))
     return runs
 
 
