@@ -11,6 +11,7 @@ import pytest
 
 import sinuhe
 from corpus_helpers import write
+from sinuhe.storage.corrections import Correction, add_corrections, read_corrections
 from sinuhe.storage.directory import FORMAT_VERSION, ModelDirectory
 
 GERMAN = [
@@ -65,6 +66,15 @@ def test_a_finished_model_is_replaced_only_by_force_and_by_a_whole_one(cli, toy_
     assert summary["finished"] and summary["stages"]["prepare"]["pairs"] == 4
     translations = sinuhe.load(toy_copy).translate_batch(GERMAN, sinuhe.Options(memory=False))
     assert [nbest[0].text for nbest in translations] == ENGLISH
+
+
+def test_corrections_survive_a_forced_run(cli, four_lines, tmp_path):
+    model, correction = tmp_path / "model", Correction("Guten Tag.", "Hello.", ())
+    cli("train", model, *four_lines, "--until", "prepare")
+    add_corrections(model, [correction])
+    assert cli("train", model, *four_lines, "--until", "prepare", "--force", "--seed", 2).returncode == 0
+    directory = ModelDirectory(model)
+    assert directory.settings.seed == 2 and list(read_corrections(directory).values()) == [correction]
 
 
 def test_an_unfinished_model_goes_on_only_as_it_was_started(cli, four_lines, tmp_path):

@@ -10,6 +10,7 @@ from sinuhe.errors import InputError
 from sinuhe.pipeline.metrics import METRICS
 from sinuhe.pipeline.prepare import Inputs
 from sinuhe.settings import Settings
+from sinuhe.storage.corrections import carry_over
 from sinuhe.storage.directory import CHECKPOINTS, MANIFEST, STAGES, ModelDirectory, sha256_of
 
 # A forced run builds here, so that the model it replaces stays usable until the new one is whole.
@@ -104,6 +105,7 @@ def start_replacement(root: Path, request: Request) -> tuple[ModelDirectory, Inp
 def adopt_replacement(root: Path) -> None:
     """Copied rather than moved, so that the same command can finish this if it is interrupted."""
     folder = root / REPLACEMENT
+    carry_over(root, folder)
     for name in (*STAGES, CHECKPOINTS):
         shutil.rmtree(root / name, ignore_errors=True)
     (root / METRICS).unlink(missing_ok=True)
