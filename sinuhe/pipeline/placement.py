@@ -3,6 +3,7 @@
 import os
 import secrets
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -134,33 +135,43 @@ class Placement:
             self._dask.run(_stop_client, self._order.job, on_error="ignore")
 
 
-# On a Dask worker: each job's client, and how often in a row it failed.
-_placed: dict[str, tuple[Child, int]] = {}
+class _Placed(NamedTuple):
+    client: Child
+    started: float
+    failures: tuple[str, ...]  # of the clients before it that never got going
+
+
+_placed: dict[str, _Placed] = {}  # on a Dask worker, by job
 
 
 def _ensure_client(order: _Order, dask_worker: Any) -> str | None:
-    """Returns the reason, if this worker's client fails again and again."""
-    for job, (other, _) in list(_placed.items()):
+    """Returns the reason while this worker's client fails again and again. It goes on trying."""
+    for job, other in list(_placed.items()):
         if job != order.job:
-            other.process.poll()  # collects the client of a job whose owner was killed
-    child, failures = _placed.get(order.job, (None, 0))
-    if child:
-        if not (failure := child.failure()):
-            return None
-        # Only a client that never got going counts: a lost link may come back.
-        failures = 0 if "has not answered" in str(failure) else failures + 1
-        if failures >= _MOST_FAILED_STARTS:
-            return str(failure)
-        child.stop()
-    security = order.security
+            other.client.process.poll()  # collects the client of a job whose owner was killed
+    client, started, failures = _placed.get(order.job, (None, 0.0, ()))
+    if time.monotonic() - started > 2 * _PLACED_PATIENCE:
+        failures = ()
+    if client and (failure := client.failure()):
+        failures = (*failures[-_MOST_FAILED_STARTS:], str(failure)) if client.process.returncode > 0 else ()
+        client.stop()
+        client = None
+    if client is None:
+        _placed[order.job] = _Placed(
+            _start_placed(order, dask_worker.state.nthreads), time.monotonic(), failures
+        )
+    return failures[-1] if len(failures) >= _MOST_FAILED_STARTS else None
+
+
+def _start_placed(order: _Order, workers: int) -> Child:
+    security, seconds = order.security, str(_PLACED_PATIENCE)
     if security.keys and "SINUHE_KEYS" in os.environ:
         security = security._replace(keys=Path(os.environ["SINUHE_KEYS"]))
-    patience = ["--patience", str(_PLACED_PATIENCE)]
-    child = start_clients(order.role, order.server, dask_worker.state.nthreads, security, *patience)
-    _placed[order.job] = child, failures
-    return None
+    return start_clients(
+        order.role, order.server, workers, security, "--wait", seconds, "--patience", seconds
+    )
 
 
 def _stop_client(job: str) -> None:
     if job in _placed:
-        _placed.pop(job)[0].stop()
+        _placed.pop(job).client.stop()
