@@ -1,11 +1,13 @@
 import unicodedata
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpus_helpers import prepared
-from sinuhe.corpus.processor import OutputWord, TextProcessor
+from sinuhe.corpus.processor import TextProcessor
+from sinuhe.corpus.segments import Output
 from sinuhe.corpus.tokenizer import SPACE_IN_TAG, Tokenizer
 
 ENGLISH = [
@@ -23,6 +25,8 @@ FRENCH = [
 FRAGMENTS = [
     *"aZé1 .,'’\"<>%{}$@&-/:\n\r\u200d\u0301\u00a0猫。👍",
     "<a b='c d'>",
+    "&A",
+    "_",
     "http://",
     "%s",
     "www.",
@@ -40,8 +44,8 @@ def processor(tmp_path_factory):
 
 def copy_all(processor, line):
     segment = processor.split(line)
-    outputs = [[OutputWord(word, at, True) for at, word in enumerate(piece)] for piece in segment.pieces]
-    return processor.join(segment, outputs)
+    outputs = [Output(piece, range(len(piece)), [True] * len(piece)) for piece in segment.pieces]
+    return processor.write(segment, outputs).text()
 
 
 @pytest.mark.parametrize(
@@ -57,7 +61,11 @@ def copy_all(processor, line):
         ),
         ("en", "C++, C#, notes.txt, well-known...", "C++ , C# , notes.txt , well-known ..."),
         ("en", "%s:%(n)d,%1$@ {0}${a/b} 5%of", "%s : %(n)d , %1$@ {0} ${a/b} 5 % of"),
-        ("en", '<a href="x">go</a><br/>&amp; a<b', '<a␣href="x"> go </a> <br/> &amp; a < b'),
+        ("en", '<a href="x">go</a><br/>&amp; a<b', "go &amp; a < b"),
+        ("en", '<x id="1"/> <unk> %1%2 %.*s %{a} %#@n@', '<x␣id="1"/> <unk> %1 %2 %.*s %{a} %#@n@'),
+        ("en", "&Copy E&xit Pre-&translate _File", "Copy Exit Pre-translate File"),
+        ("en", "R&D b&w Tom&Jerry a&amp;b && file_name", "R&D b&w Tom & Jerry a &amp; b & & file_name"),
+        ("en", "_two words_", "_two words_"),
         ("en", "ok👨‍👩‍👧👍🏽🇫🇮❤️", "ok 👨‍👩‍👧 👍🏽 🇫🇮 ❤️"),
         ("hi", "हिन्दी भाषा।", "हिन्दी भाषा ।"),
         ("zh-CN", "我用Python。", "我 用 Python 。"),
@@ -70,7 +78,11 @@ def test_tokens(language, line, expected):
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(TEXT)
 def test_any_line_survives_being_copied(processor, line):
-    assert copy_all(processor, line) == " ".join(unicodedata.normalize("NFC", line).split())
+    clean = " ".join(unicodedata.normalize("NFC", line).split())
+    assert copy_all(processor, clean) == clean
+    segment = processor.split(line)
+    for token, (start, end) in zip(segment.tokens, segment.spans(), strict=True):
+        assert token.text.split()[0] in unicodedata.normalize("NFC", line[start:end])
     words = [word for piece in processor.split(line).pieces for word in piece]
     assert words == processor.source_tokens(line)
     assert all(word.split() == [word] for word in words)
@@ -108,13 +120,25 @@ def test_truecasing(processor, line, expected):
             "voit=0 *=1 *=2 *=3 *=4 *=5 *=6 *=7 *=8 ou=9 *=10",
             "Voit f(x)=[y] ou O’Neil",
         ),
-        ('The <a id="1">dog</a> file', "le=0 fichier=4 *=1 chien=2 *=3", 'Le fichier <a id="1">chien</a>'),
-        ("<b>The dog</b>.", "*=0 le=1 chien=2 *=3 .=4", "<b>Le chien</b>."),
+        ('The <a id="1">dog</a> file', "le=0 fichier=2 chien=1", 'Le fichier <a id="1">chien</a>'),
+        ("<b>The dog</b>.", "le=0 chien=1 .=2", "<b>Le chien</b>."),
         ('The "%s" file', "le=0 fichier=4 *=2 voit=4", "Le fichier %s voit"),
-        ("%d dog/water", "%d=0 chien=1 /=2 eau=3", "%d chien/eau"),
-        ("THE DOG %s a.org/B", "le=0 chien=1 %s=2 a.org=3", "LE CHIEN %s a.org"),
+        ("%d dog/water", "*=0 chien=1 /=2 eau=3", "%d chien/eau"),
+        ("THE DOG %s a.org/B", "le=0 chien=1 *=2 a.org=3", "LE CHIEN %s a.org"),
         ("dog ** water", "chien=0 *=2 *=1 eau=3", "chien ** eau"),
-        ("The dog", "", ""),
+        ("The dog", "", "The dog"),
+        ("The dog", "le=0 %s=1 <x/>=1 chien=1", "Le chien"),
+        ("The dog %d", "le=0 chien=1 %=1 *=2", "Le chien %d"),
+        ("<b>big</b> <i>red dog</i>", "chien=2 rouge=1 gros=0", "<i>chien rouge</i> <b>gros</b>"),
+        ("<b>has seen</b> it", "a=0 le=2 vu=1", "<b>a le vu</b>"),
+        ("<b>has seen</b> a big dog", "a=0 un=2 gros=3 chien=4 vu=1", "<b>a</b> un gros chien vu"),
+        ("see <b>the</b> dog", "voit=0 chien=2", "voit <b></b> chien"),
+        ("&The dog", "chien=1", "&Chien"),
+        ("The &water", "l'=0 eau=1", "L’&eau"),
+        ("Wat&er", "l'=0 eau=0", "L’&eau"),
+        ("The _dog sees", "voit=2 le=0 chien=1", "Voit le _chien"),
+        ("&Open", "開く=0", "開く(&O)"),
+        ("Zo&rg", "*=0", "Zo&rg"),
     ],
 )
 def test_joining(processor, line, output, expected):
@@ -122,8 +146,9 @@ def test_joining(processor, line, output, expected):
     segment = processor.split(line)
     (piece,) = segment.pieces
     links = [(word, int(at)) for word, _, at in (item.rpartition("=") for item in output.split())]
-    words = [OutputWord(piece[at] if word == "*" else word, at, word == "*") for word, at in links]
-    assert processor.join(segment, [words]) == expected
+    words = [piece[at] if word == "*" else word for word, at in links]
+    output = Output(words, [at for _, at in links], [word == "*" for word, _ in links])
+    assert processor.write(segment, [output]).text() == expected
 
 
 def test_the_sign_for_a_space_is_not_reserved(processor):
@@ -134,10 +159,10 @@ def test_the_sign_for_a_space_is_not_reserved(processor):
 def test_sentences(processor):
     segment = processor.split('1. The dog sees Dr. Who, etc. and us. "Is it?" He says... no! « Yes. » So')
     assert [piece[-1] for piece in segment.pieces] == [".", '"', "!", "»", "So"]
-    outputs = [[OutputWord("oui", 0, False), OutputWord(".", 0, False)]] * 5
-    assert processor.join(segment, outputs) == "Oui. Oui. Oui. Oui. Oui."
+    outputs = [Output(["oui", "."], [0, 0], [False, False])] * 5
+    assert processor.write(segment, outputs).text() == "Oui. Oui. Oui. Oui. Oui."
     assert processor.split(" \t").pieces == []
-    assert processor.join(processor.split(""), []) == ""
+    assert copy_all(processor, "") == ""
 
 
 def test_long_lines_are_cut_at_punctuation(processor):
@@ -153,3 +178,32 @@ def test_a_tokenised_model_changes_nothing_else(tmp_path):
         ["The", "Café.", "It’s", "<a", "b>"]
     ]
     assert copy_all(processor, "a , b .") == "a , b ."
+
+
+def element(children):
+    return st.tuples(st.sampled_from("gi"), children).map(lambda it: f"<{it[0]}>{it[1]}</{it[0]}>")
+
+
+MARKED_UP = st.recursive(
+    st.sampled_from(["dog ", "The water", ". So ", " ", ", ", "<x/>", ""]),
+    lambda inner: element(inner) | st.lists(inner, min_size=2, max_size=4).map("".join),
+    max_leaves=12,
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(MARKED_UP, st.randoms(use_true_random=False))
+def test_tags_stay_well_nested_under_any_alignment(processor, line, generator):
+    segment, outputs = processor.split(line), []
+    for piece in segment.pieces:
+        sources = generator.choices(range(len(piece)), k=generator.randrange(8))
+        outputs.append(Output(["mot"] * len(sources), sources, [False] * len(sources)))
+    text = processor.write(segment, outputs).text()
+    before, after = (ElementTree.fromstring(f"<all>{each}</all>") for each in (line, text))
+    for name in "gi":
+        assert len(after.findall(f".//{name}")) == len(before.findall(f".//{name}"))
+
+
+def test_deep_nesting_needs_no_recursion(processor):
+    line = "<b>" * 1500 + "dog" + "</b>" * 1500
+    assert copy_all(processor, line) == line

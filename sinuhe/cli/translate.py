@@ -1,6 +1,8 @@
 """`sinuhe translate` and `sinuhe evaluate`."""
 
 import json
+import os
+import stat
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -61,7 +63,7 @@ def translate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Translate text, one output line for each input line, or fill a PO, POT or XLIFF file."""
-    from sinuhe.corpus.lines import read_lines, require_file
+    from sinuhe.corpus.lines import require_file
     from sinuhe.pipeline.documents import fill_document, is_document
 
     options = Options(mode, beam, 1 if nbest is None else nbest, memory=not no_memory, details=as_json)
@@ -75,7 +77,7 @@ def translate(
         if is_document(source):
             log.info("%s", fill_document(translator, source, output, options))
             return
-        results = translator.translate_stream(read_lines(source, encoding), options)
+        results = translator.translate_stream(_lines_of(source, encoding), options)
         layout = _json_line if as_json else _plain_line if nbest is None else _nbest_line
         _write(results, output, layout)
 
@@ -86,6 +88,14 @@ def terms_in(glossary: Path | None, settings: Settings, encoding: str) -> list[t
     from sinuhe.pipeline.glossary import read_glossary
 
     return read_glossary(glossary, settings, encoding)
+
+
+def _lines_of(source: Path, encoding: str) -> Iterable[str]:
+    from sinuhe.corpus.lines import is_standard_stream, read_lines
+    from sinuhe.pipeline.chunks import AtHand
+
+    is_file = stat.S_ISREG(os.stat(0 if is_standard_stream(source) else source).st_mode)
+    return AtHand(read_lines(source, encoding)) if is_file else read_lines(source, encoding)
 
 
 def _write(

@@ -7,25 +7,28 @@ from sinuhe.decode.results import NONE
 from sinuhe.pipeline.evidence import Evidence
 from sinuhe.pipeline.pair_alignment import probability
 
-# From `scripts/benchmarks/confidence.py --fit`.
+# From `scripts/benchmarks/confidence.py --fit`, on the dev set of Multi30k German to English.
 COEFFICIENTS = {
-    "bias": -2.0,
-    "agreement": 2.0,
-    "posterior": 2.0,
-    "lexical": 0.0,
-    "frequency": 0.0,
-    "context": 0.0,
-    "guessed": 0.0,
-    "copied-word": 0.0,
-    "copied-other": 0.0,
+    "bias": -2.89,
+    "agreement": 2.55,
+    "posterior": 2.34,
+    "lexical": 1.28,
+    "frequency": 0.16,
+    "context": -0.09,
+    "guessed": -0.06,
+    "copied-word": -0.87,
+    "copied-other": -0.77,
 }
 
 
 def word_confidences(evidence: Evidence, lexical: LexicalTable) -> list[float]:
-    """What the user dictated is certain."""
+    """What the user dictated is certain, and so is a copy of what is not a word, such as a number."""
     confidences = 1 / (1 + np.exp(-signals(evidence, lexical) @ list(COEFFICIENTS.values())))
     for step in filter(evidence.is_dictated, evidence.steps):
         confidences[step.places] = 1.0
+    for at, (word, _, copied) in enumerate(zip(*evidence.output, strict=True)):
+        if copied and not any(map(str.isalpha, word)):
+            confidences[at] = 1.0
     return confidences.tolist()
 
 

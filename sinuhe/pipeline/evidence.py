@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.biphrases.table import MAX_SOURCE, SILENT
+from sinuhe.biphrases.table import SILENT
 from sinuhe.decode.features import LANGUAGE_MODEL
 from sinuhe.decode.inspection import Occurrences, inspect
 from sinuhe.decode.results import NONE
@@ -15,6 +15,7 @@ from sinuhe.pipeline.decoding import Hypothesis, Search
 
 RIVALS = 60  # the length of the n-best list that is consulted
 _TEMPERATURE = 1.0  # in nats of the language model
+_WIDEST_CONTEXT = 3  # source words
 
 Words = tuple[str, ...]
 
@@ -97,8 +98,8 @@ class Evidence:
         """That some occurrence around its source writes it. Those of one span exclude each other."""
         word, source = self.output.words[place], self.output.sources[place]
         best = 0.0
-        for start in range(max(source - 2, 0), source + 1):
-            for stop in range(source + 1, min(start + min(3, MAX_SOURCE), len(self.source)) + 1):
+        for start in range(max(source + 1 - _WIDEST_CONTEXT, 0), source + 1):
+            for stop in range(source + 1, min(start + _WIDEST_CONTEXT, len(self.source)) + 1):
                 options = self.posteriors(range(start, stop)).items()
                 best = max(best, sum(posterior for words, posterior in options if word in words))
         return min(best, 1.0)

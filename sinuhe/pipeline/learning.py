@@ -11,7 +11,10 @@ from sinuhe.pipeline.pair_alignment import Links, PairAligner
 from sinuhe.pipeline.teaching import Taught
 from sinuhe.pipeline.translation import Options
 from sinuhe.progress import log
-from sinuhe.storage.corrections import Correction, NewPhrase
+from sinuhe.storage.corrections import Correction, TaughtPhrase
+
+_MOST_IN_A_SMALL_EDIT = 2  # words, apart from function words
+_UNHEARD_OF = 0.01
 
 
 def learn(engine: Engine, pairs: Sequence[tuple[str, str]]) -> list[Correction]:
@@ -66,16 +69,39 @@ def _sentence_pairs(draft: Decoded, translation: Segment) -> Iterator[tuple[list
 
 def _new_phrases(
     aligner: PairAligner, source: Sequence[str], target: Sequence[str], draft: Output, taught: Container[str]
-) -> Iterator[NewPhrase]:
+) -> Iterator[TaughtPhrase]:
     """Those that the draft does not have, and those that overrule what was `taught` before."""
     links = aligner.align(source, target, draft)
     target = _in_usual_case(target, links, draft)
     drafted = f" {' '.join(draft.words)} ".lower()
+    changed = {word for word in aligner.major_words(target) if f" {word.lower()} " not in drafted}
     for source_span, target_span in aligner.phrases(source, target, links):
-        phrase = " ".join(source[source_span.start : source_span.stop])
-        translation = " ".join(target[target_span.start : target_span.stop])
-        if f" {translation} ".lower() not in drafted or phrase.lower() in taught:
-            yield NewPhrase(phrase, translation, aligner.count_surprises(phrase.split(), translation.split()))
+        words, translation = (
+            source[source_span.start : source_span.stop],
+            target[target_span.start : target_span.stop],
+        )
+        phrase = TaughtPhrase(" ".join(words), " ".join(translation), False, 0)
+        if f" {phrase.target} ".lower() not in drafted:
+            replaced = [
+                word for word, at in zip(draft.words, draft.sources, strict=True) if at in source_span
+            ]
+            yield phrase._replace(
+                is_new=True, terms=_count_terms(aligner, words, translation, replaced, changed)
+            )
+        elif phrase.source.lower() in taught:
+            yield phrase
+
+
+def _count_terms(
+    aligner: PairAligner, source: Sequence[str], target: Sequence[str], replaced: list[str], changed: set[str]
+) -> int:
+    """The words chosen on purpose: those of a small edit, and the unheard-of ones of a rewrite."""
+    chosen = [word for word in target if word in changed]
+    if (kept := aligner.major_words(replaced)) and set(kept) <= set(target):  # words were only added
+        return sum(not aligner.knows(word) for word in chosen)
+    if len(changed) <= _MOST_IN_A_SMALL_EDIT:
+        return len(chosen)
+    return sum(aligner.likelihood(word, source) < _UNHEARD_OF for word in chosen)
 
 
 def _in_usual_case(target: Sequence[str], links: Links, draft: Output) -> Sequence[str]:

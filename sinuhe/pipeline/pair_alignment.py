@@ -15,7 +15,6 @@ Links = set[tuple[int, int]]  # (source position, target position)
 
 _LEAST_EVIDENCE, _LEAST_TO_JOIN = 0.03, 0.1
 _LEAST_LIKENESS = 0.55
-_LEAST_USUAL = 0.1
 _LONGEST_GAP, _LONGEST_SPLIT_GAP = 5, 3
 _LONGEST_SOURCE, _LONGEST_TARGET = 5, 9
 
@@ -54,19 +53,20 @@ class PairAligner:
             if all(_is_worth_learning(side, span) for side, span in zip(sides, spans, strict=True)):
                 yield spans
 
-    def count_surprises(self, source: Sequence[str], target: Sequence[str]) -> int:
-        """The major target words that are not among the usual translations of any of the source words."""
-        pairs = [
-            (self._source.ids.get(word), self._target.ids.get(other)) for other in target for word in source
-        ]
-        odds = np.reshape([probability(self._lexical, *pair) for pair in pairs], (len(target), len(source)))
-        return int(
-            np.sum((odds.max(axis=1) < _LEAST_USUAL) & ~np.array(self._sides(source, target)[1].is_minor))
-        )
+    def major_words(self, target: Sequence[str]) -> list[str]:
+        return [word for word in target if not _is_minor(word, self._minor_targets)]
+
+    def likelihood(self, word: str, source: Sequence[str]) -> float:
+        """Of a target word, as the translation of the source word that suits it best."""
+        target = self._target.ids.get(word)
+        return max(probability(self._lexical, self._source.ids.get(other), target) for other in source)
+
+    def knows(self, word: str) -> bool:
+        return word in self._target.ids
 
     def _sides(self, source: Sequence[str], target: Sequence[str]) -> tuple[_Side, _Side]:
         def side(words: Sequence[str], minor: frozenset[str]) -> _Side:
-            return _Side(words, [word in minor or not any(map(str.isalnum, word)) for word in words])
+            return _Side(words, [_is_minor(word, minor) for word in words])
 
         return side(source, self._minor_sources), side(target, self._minor_targets)
 
@@ -99,7 +99,8 @@ def probability(lexical: LexicalTable, source: int | None, target: int | None) -
     if source is None or target is None:
         return 0.0
     row = slice(*lexical.offsets[source : source + 2])
-    return lexical.counts[row][lexical.targets[row] == target].sum() / (lexical.source_totals[source] + 2)
+    count = lexical.counts[row][lexical.targets[row] == target].sum()
+    return float(count / (lexical.source_totals[source] + 2))
 
 
 def _function_words(vocabulary: Vocabulary, totals: np.ndarray, unlinked: np.ndarray) -> frozenset[str]:
@@ -109,6 +110,10 @@ def _function_words(vocabulary: Vocabulary, totals: np.ndarray, unlinked: np.nda
     return frozenset(
         vocabulary.words[at] for at in found if len(vocabulary.words[at]) <= 3 or shares[at] > 0.005
     )
+
+
+def _is_minor(word: str, function_words: frozenset[str]) -> bool:
+    return word in function_words or not any(map(str.isalnum, word))
 
 
 def _bigrams(word: str) -> set[str]:

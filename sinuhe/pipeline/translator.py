@@ -10,8 +10,9 @@ import numpy as np
 
 from sinuhe.corpus.lines import MAX_LINE_BYTES
 from sinuhe.errors import InputError
+from sinuhe.pipeline.chunks import open_chunks
 from sinuhe.pipeline.engine import Engine
-from sinuhe.pipeline.read_ahead import ReadAhead
+from sinuhe.pipeline.read_ahead import CHUNK_LINES
 from sinuhe.pipeline.translation import Options, Terms, Translation
 from sinuhe.storage.corrections import add_corrections, remove_corrections
 from sinuhe.storage.directory import CORRECTIONS, ModelDirectory
@@ -25,7 +26,7 @@ TRANSLATION_FILES = (
     *("embed/", "lm/", "weights/", "tune/", f"{CORRECTIONS}/"),
 )
 
-_LINES_AT_ONCE = 256
+_QUICK_CHUNK_LINES = 512  # where the cost of a call would otherwise count
 
 
 class Translator:
@@ -68,15 +69,12 @@ class Translator:
             long_text = len(text) > MAX_LINE_BYTES
             segments = text.split("\n") if long_text else [text]
             return "\n".join(nbest[0].text for nbest in self.translate_batch(segments, options))
-        segments = list(text)
-        chunks = [segments[at : at + _LINES_AT_ONCE] for at in range(0, len(segments), _LINES_AT_ONCE)]
-        with ThreadPoolExecutor(self._workers) as threads:
-            results = threads.map(lambda chunk: self.translate_batch(chunk, options), chunks)
-            return [nbest[0].text for result in results for nbest in result]
+        return [nbest[0].text for nbest in self.translate_stream(list(text), options)]
 
     def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]:
         """Each segment's translations, best first: in order, and as soon as they are there."""
-        reader = ReadAhead(lines)
+        is_quick = options.mode == "vanilla" and not options.details
+        reader = open_chunks(lines, _QUICK_CHUNK_LINES if is_quick else CHUNK_LINES)
         running: deque[Future[list[list[Translation]]]] = deque()
         threads = ThreadPoolExecutor(self._workers)
         try:
@@ -124,7 +122,7 @@ class Translator:
         corrections = learn(self._engine, pairs)
         add_corrections(self._root, corrections)
         self._engine.watcher.refresh()
-        return [phrase[:2] for correction in corrections for phrase in correction.phrases]
+        return [phrase[:2] for correction in corrections for phrase in correction.phrases if phrase.is_new]
 
     def corrections(self) -> list[tuple[str, str]]:
         """What was taught, the oldest first."""

@@ -13,16 +13,17 @@ from sinuhe.storage.directory import CORRECTIONS, ModelDirectory, locked
 _SECONDS_TO_WAIT_FOR_A_WRITER = 10
 
 
-class NewPhrase(NamedTuple):
+class TaughtPhrase(NamedTuple):
     source: str  # tokens, with spaces between
     target: str
-    surprises: int  # its target words that the model would hardly choose
+    is_new: bool  # if not, the model writes it anyway, and it only cancels earlier phrases
+    terms: int  # how many of its target words the user chose on purpose
 
 
 class Correction(NamedTuple):
     source: str
     target: str
-    phrases: tuple[NewPhrase, ...]
+    phrases: tuple[TaughtPhrase, ...]
 
 
 Corrections = dict[str, Correction]  # by `key_of` their source, the oldest first
@@ -37,7 +38,7 @@ def read_corrections(directory: ModelDirectory) -> Corrections:
         try:
             return {
                 key_of(entry["source"]): Correction(
-                    entry["source"], entry["target"], tuple(map(NewPhrase._make, entry["phrases"]))
+                    entry["source"], entry["target"], tuple(map(TaughtPhrase._make, entry["phrases"]))
                 )
                 for entry in directory.load_revised(CORRECTIONS)
             }
