@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 
 import sinuhe
 from sinuhe.web.backend import Backend, local_backend
+from sinuhe.web.batching import Batcher
 from toy_corpus import toy_pairs
 from web_helpers import ENGLISH, GERMAN, PAIR, send, served, served_model, translate
 
@@ -132,7 +133,7 @@ def test_long_requests_take_turns_and_stop_when_abandoned(backend):
     def record(segments, options):
         if len(segments[0]) > 5000:
             assert release.wait(60)
-        seen.append(segments[0][:5])
+        seen.extend(dict.fromkeys(segment[:5] for segment in segments))
         return backend.teachable.translate_batch(segments, options)
 
     async def leaves():
@@ -152,7 +153,31 @@ def test_long_requests_take_turns_and_stop_when_abandoned(backend):
     recorder = SimpleNamespace(translate_batch=record, settings=backend.teachable.settings)
     with closing(Backend(recorder, backend.options, threads=1)) as shared:
         asyncio.run(requests(shared))
-    assert seen in (["Boot", "short", "Haus "], ["Boot", "short", "Boot", "Haus "])
+    assert seen[:2] == ["Boot", "short"]
+    assert seen[-1] == "Haus "
+
+
+def test_waiting_requests_share_a_batch_but_not_a_failure():
+    batches, started, release = [], threading.Event(), threading.Event()
+    plain, other = sinuhe.Options(), sinuhe.Options(nbest=2)
+
+    def shout(segments, _):
+        started.set()
+        assert release.wait(60)
+        batches.append("".join(segments))
+        if "!" in segments:
+            raise sinuhe.InputError("bad")
+        return [segment.upper() for segment in segments]
+
+    with closing(Batcher(shout, threads=1)) as batcher:
+        batcher.submit(["a"], plain)
+        assert started.wait(60)
+        jobs = [("bc", plain), ("d", plain), ("!", other), ("e", other)]
+        first, second, bad, last = (batcher.submit(list(letters), options) for letters, options in jobs)
+        release.set()
+        assert [first.result(), second.result(), last.result()] == [["B", "C"], ["D"], ["E"]]
+        assert isinstance(bad.exception(), sinuhe.InputError)
+    assert batches == ["a", "bcd", "!e", "!", "e"]
 
 
 def test_the_key_is_demanded(backend):

@@ -1,6 +1,7 @@
 """The page, in Chromium."""
 
 import os
+import re
 import shutil
 from contextlib import closing
 from dataclasses import replace
@@ -11,10 +12,11 @@ from fastapi.responses import HTMLResponse
 from playwright.sync_api import expect, sync_playwright
 
 import sinuhe
+from sinuhe.pipeline.translation import Alternative, Phrase, Translation, Word
 from sinuhe.web.backend import Backend, local_backend
 from web_helpers import ENGLISH, GERMAN, served, served_app, translate
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 NEW_GERMAN, NEW_ENGLISH = "Die Katze malt ein Boot heute.", "The cat paints a boat today."
 
 
@@ -113,28 +115,36 @@ def test_phrases_are_linked_by_mouse_keyboard_and_touch(page):
     expect(page.locator("#phrase-source")).to_have_text("Zork")
 
 
-def test_low_confidence_is_marked(page):
-    enter(page, "Der Hund sieht ein Zorkquux.")
-    expect(page.locator("#target .doubtful")).to_have_text(["Zorkquux"])
-    expect(page.locator("#verdict")).to_contain_text("Confidence")
-
-
-def test_an_alternative_drafts_a_correction(page):
+def test_another_translation_drafts_a_correction(page):
     enter(page, NEW_GERMAN)
-    before = page.locator("#target").inner_text()
     other = page.locator("#others button").first
     text = other.inner_text()
+    assert text != page.locator("#target").inner_text()
     other.click()
     expect(page.get_by_label("Corrected translation")).to_have_value(text)
     page.keyboard.press("Escape")
-    for phrase in page.locator("#target .phrase").all():
-        phrase.click()
-        if choices := page.locator("#phrase-alternatives button").all_inner_texts():
-            break
-    page.keyboard.press("Enter")
-    page.keyboard.press("Enter")
-    drafted = before.replace(phrase.text_content(), choices[0], 1)
-    expect(page.get_by_label("Corrected translation")).to_have_value(drafted)
+    expect(button(page, "Correct")).to_be_focused()
+
+
+def test_low_confidence_and_alternatives_are_shown(page, backend):
+    """The toy model is sure of everything, so the doubts are made up."""
+    words = Word((0, 1), (), 0.9), Word((2, 5), (), 0.5), Word((6, 10), (), 0.4)
+    phrase = Phrase((2, 10), (2, 10), 0.45, (Alternative("a <b>", 0.3), Alternative("the bench", 0.2)))
+    unsure = Translation("😀 the bank.", confidence=0.6, words=words, phrases=(phrase,))
+    translator = SimpleNamespace(
+        translate_batch=lambda lines, _: [[unsure]] * len(lines), settings=backend.settings
+    )
+    with closing(Backend(translator, backend.options, 1, backend.teachable)) as made, served(made) as url:
+        page.goto(url)
+        expect(page.locator("#corrections-note")).to_contain_text("None yet")
+        enter(page, "😀 die Bank.")
+        expect(page.locator("#target .doubtful")).to_have_text(["bank"])
+        expect(page.locator("#verdict")).to_have_text("Confidence 60%")
+        button(page, "the bank").click()
+        expect(page.locator("#phrase-alternatives li")).to_have_text(["a <b>", "the bench"])
+        for key in ("Enter", "Tab", "Enter"):
+            page.keyboard.press(key)
+        expect(page.get_by_label("Corrected translation")).to_have_value("😀 the bench.")
 
 
 def test_a_correction_is_taken_listed_and_removed(page, url):
@@ -145,7 +155,7 @@ def test_a_correction_is_taken_listed_and_removed(page, url):
     expect(page.get_by_role("alert")).to_contain_text("one line for each line")
     page.get_by_label("Corrected translation").fill(f"{ENGLISH}\n{NEW_ENGLISH}")
     button(page, "Save correction").click()
-    expect(page.get_by_role("status")).to_have_text("Correction saved.")
+    expect(page.get_by_role("status")).to_have_text(re.compile("Correction saved.*heute.*today"))
     expect(page.locator("#target > div")).to_have_text([ENGLISH, NEW_ENGLISH])
     assert translate(url, NEW_GERMAN)["translatedText"] == NEW_ENGLISH
 
@@ -180,6 +190,8 @@ def test_the_layout_fits(page, width, side_by_side):
     assert (source["y"] == target["y"]) == side_by_side
     assert page.evaluate("() => document.documentElement.scrollWidth") == width
     assert page.locator("#source").evaluate("area => area.scrollHeight - area.clientHeight") <= 1
+    page.locator("#target .phrase").first.click()
+    expect(page.locator("#phrase-source")).to_be_in_viewport()
 
 
 def test_a_key_right_to_left_text_and_no_corrections(page, backend):

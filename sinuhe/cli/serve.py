@@ -75,8 +75,8 @@ def _api_key(given: str | None, file: Path | None) -> str | None:
         origin, text = str(file), "\n".join(read_lines(file))
     elif given is not None:
         origin, text = "--api-key", given
-    elif (text := os.environ.get("SINUHE_API_KEY")) is not None:
-        origin = "SINUHE_API_KEY"
+    elif "SINUHE_API_KEY" in os.environ:
+        origin, text = "SINUHE_API_KEY", os.environ["SINUHE_API_KEY"]
     else:
         return None
     if len(text.strip().splitlines()) != 1:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,13 +12,13 @@ from starlette.requests import ClientDisconnect
 import sinuhe
 from sinuhe.pipeline.translation import Options, Translation
 from sinuhe.settings import Settings
+from sinuhe.web.batching import Batcher, turns
 from sinuhe.web.documents import LONG_TEXT
 from sinuhe.web.languages import Language
 
 if TYPE_CHECKING:
     from sinuhe.pipeline.translator import Translator
 
-_TURN_CHARACTERS, _TURN_SEGMENTS = 2000, 64
 _CONNECTIONS = 16  # requests that predict clients can be working on at once
 _REMOTE_PATIENCE_SECONDS = 15.0
 
@@ -37,24 +36,22 @@ class Backend:
         self.source = Language.of(translator.settings.source_language)
         self.target = Language.of(translator.settings.target_language)
         self.settings, self.options, self.teachable = translator.settings, options, teachable
-        self._translate_batch = translator.translate_batch
-        self._threads = ThreadPoolExecutor(threads)
-        self._thread_for_long_lines = ThreadPoolExecutor(1)  # a line cannot be cut into turns
+        self._usual = Batcher(translator.translate_batch, threads)
+        self._long_lines = Batcher(translator.translate_batch, 1)  # these cannot take turns
 
     def close(self) -> None:
-        for threads in (self._threads, self._thread_for_long_lines):
-            threads.shutdown(cancel_futures=True)
+        self._usual.close()
+        self._long_lines.close()
 
     async def translate(
         self, segments: list[str], options: Options, is_abandoned: Callable[[], Awaitable[bool]]
     ) -> list[list[Translation]]:
-        loop = asyncio.get_running_loop()
         results: list[list[Translation]] = []
-        for turn in _turns(segments):
+        for turn in turns(segments):
             if results and await is_abandoned():
                 raise ClientDisconnect
-            threads = self._thread_for_long_lines if len(turn[0]) > LONG_TEXT else self._threads
-            results += await loop.run_in_executor(threads, self._translate_batch, turn, options)
+            batcher = self._long_lines if len(turn[0]) > LONG_TEXT else self._usual
+            results += await asyncio.wrap_future(batcher.submit(turn, options))
         return results
 
 
@@ -74,16 +71,3 @@ def remote_backend(server: str, options: Options, keys: Path | None, insecure: b
         closing(Backend(translator, options, _CONNECTIONS)) as backend,
     ):
         yield backend
-
-
-def _turns(segments: list[str]) -> Iterator[list[str]]:
-    turn: list[str] = []
-    size = 0
-    for segment in segments:
-        if turn and (size + len(segment) > _TURN_CHARACTERS or len(turn) == _TURN_SEGMENTS):
-            yield turn
-            turn, size = [], 0
-        turn.append(segment)
-        size += len(segment)
-    if turn:
-        yield turn

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from sinuhe.pipeline.translator import Translator
 
 _MOST_CHARACTERS = 50_000
-_OTHER_TRANSLATIONS, _PHRASE_ALTERNATIVES = 3, 6
+_OTHER_TRANSLATIONS = 3
 
 
 def page_routes(backend: Backend, access: Access) -> APIRouter:
@@ -46,8 +46,10 @@ def page_routes(backend: Backend, access: Access) -> APIRouter:
     @routes.post("/corrections/add")
     async def add_correction(request: Request) -> JSONResponse:
         parameters, translator = await access.admit_change(request), _teachable(backend)
-        await run_in_threadpool(translator.teach, parameters.text("source"), parameters.text("target"))
-        return await run_in_threadpool(_corrections, translator)
+        learned = await run_in_threadpool(
+            translator.teach, parameters.text("source"), parameters.text("target")
+        )
+        return await run_in_threadpool(_corrections, translator, learned=learned)
 
     @routes.post("/corrections/remove")
     async def remove_correction(request: Request) -> JSONResponse:
@@ -64,9 +66,9 @@ def _teachable(backend: Backend) -> "Translator":
     return backend.teachable
 
 
-def _corrections(translator: "Translator") -> JSONResponse:
+def _corrections(translator: "Translator", **more: Any) -> JSONResponse:
     pairs = [{"source": source, "target": target} for source, target in translator.corrections()]
-    return JSONResponse({"corrections": pairs})
+    return JSONResponse({"corrections": pairs, **more})
 
 
 def _described(best: Translation, ranking: list[Translation]) -> dict[str, Any]:
@@ -81,7 +83,7 @@ def _described(best: Translation, ranking: list[Translation]) -> dict[str, Any]:
                 "source": phrase.source,
                 "target": phrase.target,
                 "confidence": phrase.confidence,
-                "alternatives": [other.text for other in phrase.alternatives[:_PHRASE_ALTERNATIVES]],
+                "alternatives": [other.text for other in phrase.alternatives],
             }
             for phrase in best.phrases
         ],

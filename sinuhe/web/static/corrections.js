@@ -20,13 +20,16 @@ export class Corrections {
     return this.#request("list", {});
   }
 
-  add(source, target) {
-    return this.#request("add", { source, target });
+  // Returns the phrases that were new in it.
+  async add(source, target) {
+    return (await this.#request("add", { source, target })).learned;
   }
 
   async #request(action, content) {
-    this.#pairs = (await ask(`page/corrections/${action}`, content)).corrections;
+    const answer = await ask(`page/corrections/${action}`, content);
+    this.#pairs = answer.corrections;
     this.#show();
+    return answer;
   }
 
   async #remove(source) {

@@ -84,8 +84,9 @@ function showPhrase(link) {
   const line = link?.line ?? (written.length === 1 ? written[0] : -1);
   const others = shown.translations[line]?.alternatives ?? [];
   byId("others-card").hidden = !others.length;
-  byId("others").replaceChildren(...others.map((text) => choice(text, line, text)));
+  byId("others").replaceChildren(...others.map((text) => choice(stressed(text, targetLines()[line]), line, text)));
   byId("phrase-card").hidden = !link;
+  byId("details").classList.toggle("pinned", Boolean(link) && byId("target").contains(document.activeElement));
   if (!link) return;
   const { text } = shown.translations[line];
   byId("phrase-source").textContent = spanOf(shown.lines[line], link.source);
@@ -93,15 +94,25 @@ function showPhrase(link) {
   const rest = link.alternatives.length ? "Alternatives:" : "The model knows no alternative.";
   byId("phrase-confidence").textContent = `Confidence ${percent(link.confidence)}. ${rest}`;
   byId("phrase-alternatives").replaceChildren(
-    ...link.alternatives.map((other) => choice(other, line, replaced(text, link.target, other))),
+    ...link.alternatives.map((other) => choice([other], line, replaced(text, link.target, other))),
   );
+}
+
+// The text, with the stretch in which it differs from `usual` in bold.
+function stressed(text, usual) {
+  const [words, others] = [text, usual].map((each) => each.split(/(?= )/));
+  let [start, end] = [0, words.length];
+  while (start < end - 1 && words[start] === others[start]) start++;
+  while (start < end - 1 && words[end - 1] === others.at(end - 1 - words.length)) end--;
+  const joined = (from, to) => words.slice(from, to).join("");
+  return [joined(0, start), element("strong", {}, joined(start, end)), joined(end)];
 }
 
 // Choosing an alternative drafts a correction, in which the line reads `draft`.
 function choice(label, line, draft) {
   const properties = { className: "choice", ...inLanguage(languages.target) };
-  if (!settings.corrections) return element("li", {}, element("span", properties, label));
-  const button = element("button", { type: "button", title: "Correct the translation with this", ...properties }, label);
+  if (!settings.corrections) return element("li", {}, element("span", properties, ...label));
+  const button = element("button", { type: "button", title: "Correct the translation with this", ...properties }, ...label);
   button.addEventListener("click", () => startCorrecting(targetLines().with(line, draft)));
   return element("li", {}, button);
 }
@@ -114,6 +125,7 @@ function setCorrecting(correcting) {
 function startCorrecting(lines) {
   byId("correction").value = lines.join("\n");
   setCorrecting(true);
+  byId("details").classList.remove("pinned");
   byId("correction").focus();
 }
 
@@ -137,10 +149,13 @@ function correctedPairs() {
 async function saveCorrection() {
   const pairs = correctedPairs();
   announce("Saving…");
-  for (const [source, target] of pairs) await corrections.add(source, target);
+  const learned = [];
+  for (const [source, target] of pairs) learned.push(...(await corrections.add(source, target)));
   await retranslate();
   stopCorrecting();
-  announce(pairs.length ? "Correction saved." : "Nothing was changed.");
+  const examples = learned.slice(0, 3).map(([source, target]) => `\u2068${source}\u2069 → \u2068${target}\u2069`);
+  const lesson = learned.length ? ` New phrases: ${examples.join("; ")}${learned.length > 3 ? "; …" : ""}` : "";
+  announce(pairs.length ? `Correction saved.${lesson}` : "Nothing was changed.");
 }
 
 async function copy() {
@@ -197,7 +212,8 @@ on("correction", "keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) byId("correction-form").requestSubmit();
 });
 on("correction-form", "submit", saveCorrection);
-on("phrase-card", "keydown", ({ key }) => key === "Escape" && phrases.focusSelected());
+on("target", "keydown", ({ key }) => key === "Escape" && byId("details").classList.remove("pinned"));
+on("details", "keydown", ({ key }) => key === "Escape" && phrases.focusSelected());
 on("key-form", "submit", () => {
   saveKey(byId("key").value.trim());
   return connect();
