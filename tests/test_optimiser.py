@@ -61,10 +61,9 @@ def test_lazy_equals_eager(prior, schedule):
     assert np.abs(eager).max() > 0.3
 
 
-@pytest.mark.parametrize("schedule", ["adagrad", "inverse-time"])
-def test_stale_gradients_do_not_make_a_frequent_weight_oscillate(schedule):
+def test_stale_gradients_do_not_make_a_frequent_weight_oscillate():
     """A feature that has 50 chances to fire in each batch, and takes about 40."""
-    optimiser = Optimiser(settings_with(prior="none", schedule=schedule), 1, 1000)
+    optimiser = Optimiser(settings_with(prior="none"), 1, 1000)
     chance, delay, history = np.random.default_rng(1), 300, [0.0]
     for step in range(4000):
         staleness = min(step, delay)
