@@ -99,7 +99,7 @@ def test_the_address_is_checked_before_dask_is_needed(closed_port, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match="not a Dask address"):
         connect(f"ws://127.0.0.1:{closed_port}", False)
-    with pytest.raises(InputError, match=r"sinuhe\[cluster\]"):
+    with pytest.raises(InputError, match=r"\.\[cluster\]"):
         connect(f"tcp://127.0.0.1:{closed_port}", False)
 
 
