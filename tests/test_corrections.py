@@ -77,6 +77,18 @@ def test_new_words_on_both_sides_are_learnt_in_their_usual_case(toy_copy):
     ]
 
 
+def test_a_new_word_does_not_cling_to_its_neighbour_if_a_function_word_is_free(toy_copy):
+    translator = sinuhe.load(toy_copy)
+    translator.teach("doch Haus", "house nevertheless")
+    assert translator.translate(["das Haus", "das doch Haus"]) == ["the house", "the house nevertheless"]
+
+
+def test_a_change_of_order_carries_over(toy_copy):
+    translator = sinuhe.load(toy_copy)
+    translator.teach("Der Hund sieht das rote Haus.", "The dog sees the house red.")
+    assert translator.translate("Die Frau malt das rote Haus") == "The woman paints the house red"
+
+
 def test_the_command_teaches_lists_and_removes(cli, toy_copy, tmp_path):
     assert "Hund → hound" in cli("teach", toy_copy, SOURCE, TARGET).stdout
     pairs = write(tmp_path / "pairs.csv", ["en;de", '"The\nkitten";Die Katze'])

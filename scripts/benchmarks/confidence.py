@@ -52,12 +52,13 @@ def measure(model: Path, sources: list[str], references: list[list[str]], mode: 
         f"and they are {low[~right].mean():.1%} of all that are"
     )
     print(
-        f"  sentences: correlation with the share of words found {np.corrcoef(np.transpose(pairs))[0, 1]:.2f}"
+        f"  sentences: correlation with the share of words found {np.corrcoef(np.array(pairs).T)[0, 1]:.2f}"
     )
 
 
 def fit(model: Path, sources: list[str], references: list[list[str]]) -> None:
-    engine, rows, labels = Engine(ModelDirectory(model)), [], []
+    engine, rows = Engine(ModelDirectory(model)), []
+    labels: list[bool] = []
     segments = [engine.text.split(source) for source in sources]
     for line, reference in zip(
         decode(engine.search(sinuhe.Options()), segments, Taught({})), references, strict=True

@@ -9,7 +9,7 @@ from sinuhe.corpus.casing import is_plain_word
 _REST = r"[\p{L}\p{M}\p{N}'‐‑-]*"
 # Not R&D, b&w, file_name or en_US.
 _MARKED = regex.compile(
-    rf"[&_]\p{{L}}{_REST}"
+    rf"[&_]\p{{L}}{_REST}(?:&{_REST})?"
     rf"|(?!\p{{Ll}}&\p{{Ll}}$)\p{{L}}{_REST}(?:&\p{{Ll}}|(?<=[-'])&\p{{L}}){_REST}"
     r"|\p{Lu}[\p{Ll}-]*_\p{Ll}+|\p{Ll}_\p{Ll}{3,}"
 )

@@ -67,7 +67,7 @@ class Tokenizer:
         if plain != text:
             texts = [text[start : start + len(word)] for start, word in zip(starts, found, strict=True)]
         columns = zip(_as_words(found, plain), texts, glued, strict=True)
-        return list(map(tuple.__new__, repeat(Token), columns))  # type: ignore[arg-type]
+        return list(map(tuple.__new__, repeat(Token), columns))
 
 
 def locate(line: str, texts: Iterable[str]) -> list[tuple[int, int]]:

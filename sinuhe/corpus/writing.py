@@ -89,6 +89,8 @@ class _Line:
     def _leave_out_invented_markup(self) -> None:
         """A badly aligned pair can teach the model to write a placeholder that the source does not have."""
         found = kept_positions(self._words, with_syntax=bool(self._segment.kept))
+        if self._words[:1] == ["-"] and "-" not in self._source:
+            found.append(0)  # the rest of a compound that began with markup: <b>x</b>-Datei
         if not found:
             return
         dictated = dictated_tokens(self._segment, self._sources)

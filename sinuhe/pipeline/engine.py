@@ -43,10 +43,8 @@ class Engine:
         self.memory, self.watcher = TranslationMemory.load(directory), Watcher(directory)
         self.lexical = directory.load_arrays("extract/lexical", LexicalTable)
         self._is_tokenized = directory.settings.tokenized
-        # The leads of suggestions are scores already, whatever scale tuning left their weight on.
         self._weights = {
-            mode: weight_vector(named | {"suggestions": 1.0})
-            for mode, named in load_feature_weights(directory).items()
+            mode: weight_vector(named) for mode, named in load_feature_weights(directory).items()
         }
         self._glossary = lru_cache(_GLOSSARIES_KEPT)(partial(Glossary, text=self.text))
 
@@ -59,7 +57,7 @@ class Engine:
         return Search(self.decoder, options.mode, self._weights[options.mode], beam, options.nbest)
 
     def planner(self, options: Options) -> Planner:
-        glossary = self._glossary(options.glossary) if options.glossary else None
+        glossary = self._glossary(tuple(options.glossary)) if options.glossary else None
         return Planner(self.text, self.watcher.current(), self.memory if options.memory else None, glossary)
 
     def evidence(self, hypothesis: Hypothesis) -> Evidence:

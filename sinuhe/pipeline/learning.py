@@ -72,36 +72,43 @@ def _new_phrases(
 ) -> Iterator[TaughtPhrase]:
     """Those that the draft does not have, and those that overrule what was `taught` before."""
     links = aligner.align(source, target, draft)
-    target = _in_usual_case(target, links, draft)
-    drafted = f" {' '.join(draft.words)} ".lower()
-    changed = {word for word in aligner.major_words(target) if f" {word.lower()} " not in drafted}
+    if not aligner.knows(target[0]):
+        target = _in_usual_case(target, links, draft)
+    edit = _Edit(aligner, draft.words, target)
     for source_span, target_span in aligner.phrases(source, target, links):
-        words, translation = (
-            source[source_span.start : source_span.stop],
-            target[target_span.start : target_span.stop],
+        words, translation = [source[at] for at in source_span], [target[at] for at in target_span]
+        replaced = [word for word, at in zip(draft.words, draft.sources, strict=True) if at in source_span]
+        terms = edit.count_terms(words, translation, replaced)
+        is_new = terms > 0 or not edit.was_drafted(translation)
+        if is_new or " ".join(words).lower() in taught:
+            yield TaughtPhrase(" ".join(words), " ".join(translation), is_new, terms)
+
+
+class _Edit:
+    """How a correction differs from the draft, apart from function words."""
+
+    def __init__(self, aligner: PairAligner, draft: Sequence[str], target: Sequence[str]) -> None:
+        self._aligner, self._draft = aligner, f" {' '.join(draft)} ".lower()
+        kept = set(map(str.lower, target))
+        self._added = {word for word in aligner.major_words(target) if not self.was_drafted([word])}
+        self._removed = {word for word in aligner.major_words(draft) if word.lower() not in kept}
+
+    def was_drafted(self, words: Sequence[str]) -> bool:
+        return f" {' '.join(words)} ".lower() in self._draft
+
+    def count_terms(self, source: list[str], target: list[str], replaced: list[str]) -> int:
+        """The choices made on purpose: those of a small edit, and the unheard-of words of a rewrite."""
+        aligner = self._aligner
+        added, removes = (
+            [word for word in target if word in self._added],
+            not self._removed.isdisjoint(replaced),
         )
-        phrase = TaughtPhrase(" ".join(words), " ".join(translation), False, 0)
-        if f" {phrase.target} ".lower() not in drafted:
-            replaced = [
-                word for word, at in zip(draft.words, draft.sources, strict=True) if at in source_span
-            ]
-            yield phrase._replace(
-                is_new=True, terms=_count_terms(aligner, words, translation, replaced, changed)
-            )
-        elif phrase.source.lower() in taught:
-            yield phrase
-
-
-def _count_terms(
-    aligner: PairAligner, source: Sequence[str], target: Sequence[str], replaced: list[str], changed: set[str]
-) -> int:
-    """The words chosen on purpose: those of a small edit, and the unheard-of ones of a rewrite."""
-    chosen = [word for word in target if word in changed]
-    if (kept := aligner.major_words(replaced)) and set(kept) <= set(target):  # words were only added
-        return sum(not aligner.knows(word) for word in chosen)
-    if len(changed) <= _MOST_IN_A_SMALL_EDIT:
-        return len(chosen)
-    return sum(aligner.likelihood(word, source) < _UNHEARD_OF for word in chosen)
+        if added and not removes and aligner.major_words(replaced):  # the draft was only embellished
+            return sum(not aligner.knows(word) for word in added)
+        if len(self._added) > _MOST_IN_A_SMALL_EDIT:
+            return sum(aligner.likelihood(word, source) < _UNHEARD_OF for word in added)
+        reorders = replaced != target and sorted(replaced) == sorted(target)
+        return len(added) or int(removes or reorders)
 
 
 def _in_usual_case(target: Sequence[str], links: Links, draft: Output) -> Sequence[str]:

@@ -23,6 +23,9 @@ class _Side(NamedTuple):
     words: Sequence[str]
     is_minor: list[bool]  # punctuation, or a function word
 
+    def with_all_words_major(self) -> "_Side":
+        return _Side(self.words, [_is_minor(word, frozenset()) for word in self.words])
+
 
 class PairAligner:
     def __init__(self, source: Vocabulary, target: Vocabulary, lexical: LexicalTable) -> None:
@@ -41,6 +44,9 @@ class PairAligner:
         evidence = self._evidence(source, target, draft)
         links = _link_by_evidence(evidence)
         links |= _link_gaps(links, *sides, draft)
+        # What is left may translate a word that is often mere grammar, as "set" is.
+        links |= _link_gaps(links, sides[0].with_all_words_major(), sides[1], draft)
+        links |= _link_gaps(links, sides[0], sides[1].with_all_words_major(), draft)
         links |= _attach(links, *sides)
         return links | _flipped(_attach(_flipped(links), *sides[::-1]))
 

@@ -13,7 +13,7 @@ from sinuhe.storage.directory import MANIFEST, ModelDirectory
 
 # In nats, over the best translation in the table. A mere wording is left to the context, but a
 # term must outweigh all the longer biphrases around it.
-_BONUS, _BONUS_A_WORD, _BONUS_A_TERM = 4.0, 1.0, 25.0
+_BONUS_A_WORD, _BONUS_A_TERM = 1.0, 25.0
 
 
 class Taught:
@@ -36,7 +36,7 @@ class Taught:
 
     def suggestions(self, words: Sequence[str]) -> Iterator[Suggestion]:
         for start, end, (phrase,) in self._phrases.find(words) if self._phrases else ():
-            bonus = _BONUS + _BONUS_A_WORD * (end - start) + _BONUS_A_TERM * phrase.terms
+            bonus = _BONUS_A_WORD * (end - start) + _BONUS_A_TERM * phrase.terms
             yield Suggestion(start, end, tuple(phrase.target.split()), forced=False, bonus=bonus)
 
     def sources(self) -> set[str]:

@@ -17,7 +17,7 @@ class TaughtPhrase(NamedTuple):
     source: str  # tokens, with spaces between
     target: str
     is_new: bool  # if not, the model writes it anyway, and it only cancels earlier phrases
-    terms: int  # how many of its target words the user chose on purpose
+    terms: int  # how many choices in it the user made on purpose
 
 
 class Correction(NamedTuple):
