@@ -103,7 +103,8 @@ def measure_stages(command: Command, log: Path | None = None, **options: Any) ->
         ) as process,
     ):
         assert process.stdout
-        memory, marks = MemoryWatch(process.pid), {}
+        memory = MemoryWatch(process.pid)
+        marks: dict[str, tuple[float, float, int]] = {}  # the clocks and the sample at each start
         for line in process.stdout:
             if match := _STAGE_LINE.match(line):
                 now, cpu = time.monotonic(), cpu_seconds(process.pid)
