@@ -144,7 +144,8 @@ def _model_only_pool(model: MosesModel, data: DataSet, weights: np.ndarray) -> P
 
 def _tuned_features(text: str) -> list[float]:
     """From `name= value value name= value`."""
-    words, values = text.split(), []
+    words = text.split()
+    values: list[float] = []
     for name, start in _MODEL_ONLY_START.items():
         first = words.index(f"{name}=") + 1
         values += map(float, words[first : first + len(start)])

@@ -62,7 +62,10 @@ def parse_arguments() -> argparse.Namespace:
 def measure_sinuhe(model: TrainedModel, data: DataSet, beams: list[int], seconds: float) -> Iterator[Point]:
     translator = sinuhe.load(model.path, workers=1)
     system = f"Sinuhe {translator.settings.preset}"
-    afresh = partial(translator.translate, memory=False)
+
+    def afresh(lines: list[str], mode: str = "beam", beam: int | None = None) -> list[str]:
+        return translator.translate(lines, mode=mode, beam=beam, memory=False)
+
     searches = {f"beam {beam}": partial(afresh, beam=beam) for beam in beams}
     searches[VANILLA] = partial(afresh, mode=VANILLA)
     with threadpool_limits(1):
