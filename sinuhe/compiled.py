@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from numba import njit
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _compile(function: Function, **options: bool | str) -> Function:
+def _compile(function: Function, **options: bool | str | set[str]) -> Function:
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
@@ -31,6 +33,29 @@ def inline(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def summing(function: Function) -> Function:
+    """An `inline` helper whose sums may be reordered, so that they vectorise."""
+    return _compile(function, _nrt=False, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
+
+
 def view(function: Function) -> Function:
     """A helper that returns a slice. Its source is pasted into its callers, so `lean` ones may use it."""
     return _compile(function, inline="always")
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any) -> Any:
+    """Start to load `array[row]` into the cache. It never faults, whatever the row."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        held, word = context.make_array(array)(context, builder, arguments[0]), ir.IntType(32)
+        offset = builder.mul(
+            context.cast(builder, arguments[1], row, types.intp), builder.extract_value(held.strides, 0)
+        )
+        address = builder.gep(builder.bitcast(held.data, ir.IntType(8).as_pointer()), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, word(0), word(3), word(1)])  # for reading; keep it; it is data
+        return context.get_dummy_value()
+
+    return types.void(array, row), generate

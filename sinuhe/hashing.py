@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from sinuhe.compiled import inline, kernel
+from sinuhe.compiled import inline, kernel, prefetch
 
 ABSENT = -1
 HASH_SEED = 0x243F6A8885A308D3
+_LOOK_AHEAD = 16
 
 
 @inline
@@ -18,8 +19,13 @@ def mix(state: int, value: int) -> int:
 
 
 @inline
+def _home_slot(index: np.ndarray, key: int) -> int:
+    return (((mix(0, key) >> 16) & 0x7FFFFFFF) * len(index)) >> 31
+
+
+@inline
 def _slot_of(index: np.ndarray, key: int) -> int:
-    slot = (((mix(0, key) >> 16) & 0x7FFFFFFF) * len(index)) >> 31
+    slot = _home_slot(index, key)
     while index[slot, 1] != ABSENT and index[slot, 0] != key:
         slot = slot + 1 if slot + 1 < len(index) else 0
     return slot
@@ -46,6 +52,7 @@ def build_index(keys: np.ndarray) -> np.ndarray:
 def find_all(index: np.ndarray, keys: np.ndarray) -> np.ndarray:
     positions = np.empty(len(keys), np.int32)
     for number in range(len(keys)):
+        prefetch(index, _home_slot(index, keys[min(number + _LOOK_AHEAD, len(keys) - 1)]))
         positions[number] = find(index, keys[number])
     return positions
 

@@ -5,18 +5,24 @@ import numpy as np
 from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
 from sinuhe.compiled import kernel
 from sinuhe.corpus.sentences import Sentences
-from sinuhe.hashing import ABSENT, HASH_SEED, find, mix
+from sinuhe.hashing import ABSENT, HASH_SEED, find_all, mix
 
 
 @kernel
 def find_source_phrases(index: np.ndarray, sentences: Sentences) -> np.ndarray:
     """int32[tokens * SPAN_STRIDE]: the source phrase of each span, or ABSENT."""
-    phrases = np.full(len(sentences.tokens) * SPAN_STRIDE, ABSENT, np.int32)
+    hashes = np.empty(len(sentences.tokens) * MAX_SOURCE, np.int64)
+    spans = np.empty_like(hashes)
+    size = 0
     for sentence in range(len(sentences.offsets) - 1):
         end = sentences.offsets[sentence + 1]
         for start in range(sentences.offsets[sentence], end):
             source_hash = HASH_SEED
             for length in range(1, min(MAX_SOURCE, end - start) + 1):
                 source_hash = mix(source_hash, sentences.tokens[start + length - 1])
-                phrases[start * SPAN_STRIDE + length] = find(index, source_hash)
+                hashes[size], spans[size] = source_hash, start * SPAN_STRIDE + length
+                size += 1
+    phrases = np.full(len(sentences.tokens) * SPAN_STRIDE, ABSENT, np.int32)
+    for number, phrase in enumerate(find_all(index, hashes[:size])):
+        phrases[spans[number]] = phrase
     return phrases

@@ -33,6 +33,10 @@ def select_biphrases(chunks: Sequence[Chunk], pruning: Pruning, tasks: Tasks) ->
     tokens = sum(len(chunk.pairs.source.tokens) for chunk in chunks)
     partitions = tasks.workers * (1 + tokens * _BYTES_TO_MERGE_PER_TOKEN // tasks.memory)
     frequent = np.concatenate(list(tasks.shuffle(_count_all, chunks, _keep_frequent, partitions, pruning)))
+    import os
+    if K := int(os.environ.get("PARTS", 0)):
+        common = np.concatenate(list(tasks.shuffle(_count_all, chunks, _keep_frequent, partitions, Pruning(pruning.min_count, K, 0))))
+        frequent = np.setdiff1d(frequent, np.concatenate(list(tasks.map(_with_rare_parts, chunks, build_index(frequent), build_index(common)))))
     added = list(tasks.map(_missing_parts, chunks, build_index(frequent)))
     closed = build_index(np.concatenate([frequent, np.unique(np.concatenate(added))]))
     kept = np.concatenate(
@@ -58,6 +62,15 @@ def _missing_parts(chunk: Chunk, frequent: np.ndarray) -> np.ndarray:
     is_frequent = find_all(frequent, keys) != ABSENT
     parts, _ = find_parts(instances, np.flatnonzero(is_frequent))
     return np.unique(keys[parts[~is_frequent[parts]]])
+
+
+def _with_rare_parts(chunk, frequent, common):
+    instances = find_instances(complete(chunk.pairs))
+    keys = instances["key"].copy()
+    wholes = np.flatnonzero(find_all(frequent, keys) != ABSENT)
+    parts, offsets = find_parts(instances, wholes)
+    missing = np.concatenate(([0], np.cumsum(find_all(common, keys)[parts] == ABSENT)))
+    return np.unique(keys[wholes[np.diff(missing[offsets]) > 0]])
 
 
 def _count_eligible(chunk: Chunk, partitions: int, pruning: Pruning, closed: np.ndarray) -> list[np.ndarray]:

@@ -8,24 +8,30 @@ import numpy as np
 
 from sinuhe.biphrases.contexts import Contexts
 from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
-from sinuhe.corpus.sentences import Vocabulary
+from sinuhe.corpus.sentences import Sentences, Vocabulary
 from sinuhe.decode.beam import Limits, decode_beam
 from sinuhe.decode.fallbacks import Guesser, TargetWords, pack_fallbacks
 from sinuhe.decode.features import LANGUAGE_MODEL, MODEL, SUGGESTIONS, Biphrases
 from sinuhe.decode.fluency import FluencyModels
+from sinuhe.decode.rescoring import rescore, search_weights
 from sinuhe.decode.results import Fallbacks, Results
 from sinuhe.decode.suggestions import Suggestion, candidates_of, clear_forced_spans, placed
 from sinuhe.decode.vanilla import decode_vanilla
+from sinuhe.lm.query import LanguageModel
 from sinuhe.model.lattice import Lattices, build_lattices
+from sinuhe.neural.ensemble import GUIDE, Ensemble
+from sinuhe.neural.query import JointModel, new_joint_batch, no_joint_model, source_rows
 
 MODES = ("beam", "vanilla")
 DEFAULT_BEAM = 100
 MIN_POSTERIOR = 1e-3
+_MOST_RESCORED = 100
 
 
 class Problem(NamedTuple):
     """A batch of sentences, ready to be decoded with any feature weights."""
 
+    source: Sentences
     lattices: Lattices
     fallbacks: Fallbacks
     target_words: TargetWords
@@ -37,14 +43,17 @@ class Decoder(NamedTuple):
     target: Vocabulary
     biphrases: Biphrases
     contexts: Contexts
-    fluency: FluencyModels
+    language_model: LanguageModel
     guesser: Guesser
+    ensemble: Ensemble | None = None
+    joint: JointModel = no_joint_model()  # the ensemble's guide, laid out for search
 
     def pose(
         self, sentences: Sequence[Sequence[str]], suggestions: Sequence[Sequence[Suggestion]] = ()
     ) -> Problem:
         """`suggestions`, if any, has a list for each sentence."""
-        lattices = build_lattices(self.biphrases.model.table, self.contexts, self.source.encode(sentences))
+        source = self.source.encode(sentences)
+        lattices = build_lattices(self.biphrases.model.table, self.contexts, source)
         tokens, given = list(chain.from_iterable(sentences)), placed(suggestions, lattices.offsets)
         forced = clear_forced_spans(lattices, given)
         lacking = np.flatnonzero((lattices.spans["size"][1::SPAN_STRIDE] == 0) & ~forced).tolist()
@@ -63,7 +72,7 @@ class Decoder(NamedTuple):
         target_words = TargetWords(self.target)
         fallbacks = pack_fallbacks([candidates[number] for number in order], len(tokens), target_words)
         rivals = {row: competing[number] for row, number in enumerate(order) if number in competing}
-        return Problem(lattices, fallbacks, target_words, rivals)
+        return Problem(source, lattices, fallbacks, target_words, rivals)
 
     def solve(
         self, problem: Problem, mode: str, weights: np.ndarray, beam: int = DEFAULT_BEAM, nbest: int = 1
@@ -72,8 +81,20 @@ class Decoder(NamedTuple):
             self._give_leads(problem, mode, weights)
         if mode == "vanilla":
             return decode_vanilla(self.biphrases, problem.lattices, problem.fallbacks, weights)
+        if self.ensemble is None:
+            return self._search(problem, self.joint.history_rows.reshape(0, 0), weights, beam, nbest)
+        rows = source_rows(self.ensemble.networks[GUIDE], self.ensemble.symbols.of_source(problem.source))
+        results = self._search(
+            problem, rows, search_weights(weights), beam, max(nbest, min(beam, _MOST_RESCORED))
+        )
+        return rescore(self.ensemble, problem.source, results, weights, nbest)
+
+    def _search(
+        self, problem: Problem, rows: np.ndarray, weights: np.ndarray, beam: int, nbest: int
+    ) -> Results:
+        fluency = FluencyModels(self.language_model, new_joint_batch(self.joint, rows))
         limits = Limits(beam, nbest, MIN_POSTERIOR)
-        return decode_beam(self.biphrases, self.fluency, problem.lattices, problem.fallbacks, weights, limits)
+        return decode_beam(self.biphrases, fluency, problem.lattices, problem.fallbacks, weights, limits)
 
     def _give_leads(self, problem: Problem, mode: str, weights: np.ndarray) -> None:
         """Score each unforced suggestion so that, out of context, it leads the table by its bonus."""

@@ -55,6 +55,10 @@ SIMILARITY = _feature("similarity", 10.0, 3.0)
 SUGGESTIONS = _feature("suggestions", 1.0, 1.0)  # no dev sentence has it, so tuning leaves it at 1
 LANGUAGE_MODEL = _feature("language-model", 2.0)
 UNKNOWN_TO_LM = _feature("unknown-to-lm", 0.0)
+JOINT_MODEL = _feature("joint-model", 1.5)
+RESCORING = BACKWARD_MODEL = _feature("backward-model", 1.0)  # these follow the ensemble's RESCORERS
+_feature("reverse-model", 1.0)
+_feature("jumps-model", 0.5)
 DISTORTION = _feature("distortion", 0.3)
 REORDERING = _feature("backward-monotone", 0.8)  # the six follow the columns of the reordering table
 _feature("backward-swap", 0.5)

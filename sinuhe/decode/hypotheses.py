@@ -5,7 +5,7 @@ import numpy as np
 from sinuhe.biphrases.instances import MONOTONE, OTHER, SWAP
 from sinuhe.compiled import inline
 from sinuhe.decode.features import DISTORTION, OVERLAPS, REORDERING, STEPS, Tally, charge
-from sinuhe.decode.fluency import charge_ending, charge_words
+from sinuhe.decode.fluency import State, charge_ending, charge_words
 from sinuhe.decode.options import Choices, Scoring
 from sinuhe.decode.results import NONE
 
@@ -16,7 +16,7 @@ _FALLBACK_ORIENTATIONS = np.log([0.7, 0.1, 0.2])
 # `gap` is the first uncovered word, and bit k of `covered` is word gap + k. `start`, `end` and `biphrase`
 # are those of the last option. `alternative` chains the worse hypotheses that were recombined into this one.
 HYPOTHESIS = np.dtype(
-    [("score", np.float64), ("state", np.int64)]
+    [("score", np.float64), ("state", np.int64), ("history", np.int64)]
     + [(name, np.int32) for name in ("gap", "covered", "option", "start", "end", "biphrase")]
     + [(name, np.int32) for name in ("parent", "step", "alternative")],
     align=True,
@@ -63,17 +63,17 @@ def charge_placement(
 @inline
 def charge_transition(
     tally: Tally, scoring: Scoring, choices: Choices, last: np.void, step: np.void, sentence_length: int
-) -> tuple[float, int]:
+) -> tuple[float, State]:
     """The features that depend on the history, and the language models' next state.
 
     `sentence_length` is NONE unless this step completes the sentence.
     """
     option, reordering = choices.options[step["option"]], scoring.biphrases.reordering
     words = choices.words[step["first_word"] : option.word_stop]
-    score, state = charge_words(tally, scoring.fluency, last["state"], words)
+    score, state = charge_words(tally, scoring.fluency, (last["state"], last["history"]), words)
     score += charge_placement(tally, reordering, last, step, option.biphrase)
     if sentence_length != NONE:
         orientation = MONOTONE if option.end == sentence_length else OTHER
         score += _charge_orientation(tally, reordering, option.biphrase, _FORWARD, orientation)
-        score += charge_ending(tally, scoring.fluency, state)
+        score += charge_ending(tally, scoring.fluency, state, sentence_length)
     return score, state

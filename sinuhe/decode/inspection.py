@@ -17,8 +17,8 @@ class Occurrences(NamedTuple):
     starts: np.ndarray
     ends: np.ndarray
     biphrases: np.ndarray
-    weights: np.ndarray  # the biphrase's own
-    scores: np.ndarray  # with its dense and context features
+    weights: np.ndarray  # the biphrase's own, with its dense features
+    scores: np.ndarray  # with its context features
     totals: np.ndarray  # W: with the scores of its parts
     posteriors: np.ndarray
 

@@ -42,7 +42,7 @@ def new_stacks(words: int, beam: int) -> Stacks:
 @lean
 def search(scoring: Scoring, choices: Choices, words: int, tally: Tally, stacks: Stacks) -> None:
     root = stacks.hypotheses[ROOT]
-    root.score, root.state = 0.0, first_state(scoring.fluency)
+    root.score, (root.state, root.history) = 0.0, first_state(scoring.fluency)
     root.gap = root.covered = root.start = root.end = 0
     root.option = root.biphrase = root.parent = root.step = root.alternative = NONE
     stacks.survivors[0, 0], stacks.sizes[0] = ROOT, 1
@@ -165,7 +165,7 @@ def _grow(
     grown.parent, grown.step, grown.option, grown.alternative = parent, step_number, step.option, NONE
     grown.start, grown.end, grown.biphrase = option.start, option.end, option.biphrase
     grown.gap, grown.covered = cover(last, step.start, step.end)
-    score, grown.state = charge_transition(
+    score, (grown.state, grown.history) = charge_transition(
         tally, scoring, choices, last, step, words if grown.gap == words else NONE
     )
     grown.score = last.score + step.score + score
@@ -175,12 +175,15 @@ def _grow(
 def _recombine(stacks: Stacks, stack: int, number: int) -> None:
     """Hypotheses with one coverage, language-model state and last option have the same futures."""
     grown = stacks.hypotheses[number]
-    slot = mix(grown.state, (grown.option << 20) ^ (grown.gap << 8) ^ grown.covered) & (len(stacks.slots) - 1)
+    slot = mix(grown.state ^ grown.history << 24, (grown.option << 20) ^ (grown.gap << 8) ^ grown.covered) & (
+        len(stacks.slots) - 1
+    )
     while stacks.slots[slot] != NONE:
         rival_number = stacks.survivors[stack, stacks.slots[slot]]
         rival = stacks.hypotheses[rival_number]
         same_coverage = rival.gap == grown.gap and rival.covered == grown.covered
-        if same_coverage and rival.state == grown.state and rival.option == grown.option:
+        same_state = rival.state == grown.state and rival.history == grown.history
+        if same_coverage and same_state and rival.option == grown.option:
             if grown.score > rival.score:
                 grown.alternative = rival_number
                 stacks.survivors[stack, stacks.slots[slot]] = number

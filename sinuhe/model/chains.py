@@ -27,7 +27,7 @@ class Chart(NamedTuple):
     scores: np.ndarray
     totals: np.ndarray  # W: the score with those of all parts
     potentials: np.ndarray  # exp(W)
-    forward: np.ndarray  # α: the chains whose last maximal occurrence this is
+    forward: np.ndarray  # α: the chains whose last maximal occurrence this is; for one word, its potential
     opened: np.ndarray  # [occurrences, 2]: the chains that can be left through it, in each direction
     continued: np.ndarray  # [occurrences, 2]: the derivative of log Z by `opened`
     posteriors: np.ndarray
@@ -48,11 +48,12 @@ def add_up_parts(table: Table, spans: np.ndarray, chart: Chart) -> None:
     """From `scores` to `totals`."""
     for number in range(len(spans)):
         span, start = spans[number], number // SPAN_STRIDE
+        scores, totals = chart.scores[span.first :], chart.totals[span.first :]
         for rank in range(span.size):
-            total = chart.scores[span.first + rank]
+            totals[rank] = scores[rank]
+        for rank in range(span.size if number % SPAN_STRIDE > 1 else 0):
             for part in parts_of(table, span.first_biphrase + rank):
-                total += chart.scores[part_occurrence(spans, start, part)]
-            chart.totals[span.first + rank] = total
+                totals[rank] += chart.scores[part_occurrence(spans, start, part)]
 
 
 @inline
@@ -68,8 +69,8 @@ def log_partition(table: Table, spans: np.ndarray, chart: Chart) -> float:
     log_total = 0.0
     for end in range(1, len(spans) // SPAN_STRIDE + 1):
         _rescale(chart, end)
-        growth = 1.0
-        for length in range(1, min(MAX_SOURCE, end) + 1):
+        growth = 1.0 + _forward_word(spans[(end - 1) * SPAN_STRIDE + 1], chart)
+        for length in range(2, min(MAX_SOURCE, end) + 1):
             span = spans[(end - length) * SPAN_STRIDE + length]
             for rank in range(span.size):
                 parts = parts_of(table, span.first_biphrase + rank)
@@ -77,6 +78,19 @@ def log_partition(table: Table, spans: np.ndarray, chart: Chart) -> float:
         chart.growth[end] = growth
         log_total += np.log(growth)
     return log_total
+
+
+@inline
+def _forward_word(span: np.void, chart: Chart) -> float:
+    """Most occurrences are of one word. They have no parts, so theirs is a plain loop."""
+    rows, mass = slice(span["first"], span["first"] + span["size"]), 0.0
+    totals, potentials = chart.totals[rows], chart.potentials[rows]
+    opened, continued, posteriors = chart.opened[rows], chart.continued[rows], chart.posteriors[rows]
+    for rank in range(len(totals)):
+        potentials[rank] = np.exp(totals[rank])
+        mass += potentials[rank]
+        opened[rank, 0] = opened[rank, 1] = continued[rank, 0] = continued[rank, 1] = posteriors[rank] = 0.0
+    return mass
 
 
 @inline
@@ -109,12 +123,27 @@ def find_posteriors(table: Table, spans: np.ndarray, chart: Chart) -> None:
         chart.arrivals[position] = position == words
     for end in range(words, 0, -1):
         _rescale(chart, end)
-        chart.arrivals[end - 1] += chart.arrivals[end] / chart.growth[end]
-        for length in range(1, min(MAX_SOURCE, end) + 1):
+        outflow = chart.arrivals[end] / chart.growth[end]
+        chart.arrivals[end - 1] += outflow + _backward_word(
+            spans[(end - 1) * SPAN_STRIDE + 1], outflow, chart
+        )
+        for length in range(2, min(MAX_SOURCE, end) + 1):
             span = spans[(end - length) * SPAN_STRIDE + length]
             for rank in range(span.size):
                 parts = parts_of(table, span.first_biphrase + rank)
                 _backward_step(spans, end - length, length, span.first + rank, parts, chart)
+
+
+@inline
+def _backward_word(span: np.void, outflow: float, chart: Chart) -> float:
+    rows, mass = slice(span["first"], span["first"] + span["size"]), 0.0
+    potentials, posteriors = chart.potentials[rows], chart.posteriors[rows]
+    opened, continued = chart.opened[rows], chart.continued[rows]
+    for rank in range(len(potentials)):
+        as_overlap = opened[rank, 0] * continued[rank, 0] + opened[rank, 1] * continued[rank, 1]
+        posteriors[rank] += outflow * potentials[rank] - as_overlap
+        mass += potentials[rank]
+    return outflow * mass
 
 
 @inline

@@ -10,11 +10,12 @@ import numpy as np
 from sinuhe.biphrases.contexts import NEIGHBOURS, Contexts, context_keys
 from sinuhe.biphrases.lookup import find_source_phrases
 from sinuhe.biphrases.table import SPAN_STRIDE, Table, part_rank, part_span
-from sinuhe.compiled import inline, kernel, view
+from sinuhe.compiled import inline, kernel, prefetch, view
 from sinuhe.corpus.sentences import Sentences
 from sinuhe.hashing import ABSENT, find_all
 
 DENSE_FEATURES = 40
+_LOOK_AHEAD = 48
 
 # The occurrences of one span are numbered consecutively, from 0 in each sentence, as its biphrases are.
 SPAN = np.dtype(
@@ -53,6 +54,9 @@ def _fill_spans(table: Table, phrases: np.ndarray, offsets: np.ndarray) -> tuple
     sizes = np.zeros(len(offsets) - 1, np.int64)
     for sentence in range(len(sizes)):
         for number in range(offsets[sentence] * SPAN_STRIDE, offsets[sentence + 1] * SPAN_STRIDE):
+            coming = max(phrases[min(number + _LOOK_AHEAD, len(phrases) - 1)], 0)
+            prefetch(table.first_biphrase, coming)
+            prefetch(table.source_counts, coming)
             span, phrase = spans[number], phrases[number]
             span.first, span.observed = sizes[sentence], ABSENT
             span.size = span.first_biphrase = span.source_count = 0
@@ -69,6 +73,7 @@ def _fill_spans(table: Table, phrases: np.ndarray, offsets: np.ndarray) -> tuple
 def _fill_contexts(first_feature: np.ndarray, found: np.ndarray, first_weight: int) -> np.ndarray:
     contexts = np.empty(len(found), CONTEXT)
     for number in range(len(found)):
+        prefetch(first_feature, max(found[min(number + _LOOK_AHEAD, len(found) - 1)], 0))
         context = contexts[number]
         context.size = context.first_feature = 0
         if found[number] != ABSENT:
@@ -97,5 +102,23 @@ def parts_of(table: Table, biphrase: int) -> np.ndarray:
 
 @inline
 def part_occurrence(spans: np.ndarray, start: int, part: int) -> int:
-    """The occurrence that is this part of a whole which begins at `start`."""
-    return spans[start * SPAN_STRIDE + part_span(part)].first + part_rank(part)
+    """The occurrence that is this part of a whole which begins at `start`. Unsigned indexing is faster."""
+    return np.uint32(spans[np.uint32(start * SPAN_STRIDE + part_span(part))].first + part_rank(part))  # type: ignore[return-value]
+
+
+@inline
+def prefetch_sentence(
+    table: Table, weights: np.ndarray, ranks: np.ndarray, spans: np.ndarray, contexts: np.ndarray
+) -> None:
+    """A large table is not in the cache, and waiting for all its rows at once costs little more than for one."""
+    for span in spans:
+        if span.size:
+            prefetch(table.part_offsets, span.first_biphrase)
+            prefetch(table.statistics, span.first_biphrase)
+            prefetch(weights, span.first_weight)
+    for context in contexts:
+        prefetch(ranks, context.first_feature)
+        prefetch(weights, context.first_weight)
+    for span in spans:
+        if span.size:
+            prefetch(table.parts, table.part_offsets[span.first_biphrase])

@@ -7,9 +7,10 @@ import numpy as np
 from sinuhe.biphrases.contexts import Contexts
 from sinuhe.biphrases.table import RANK_BITS, SPAN_STRIDE, Table
 from sinuhe.compiled import kernel, lean
-from sinuhe.corpus.sentences import Sentences, offsets_of
+from sinuhe.corpus.sentences import Sentences
 from sinuhe.hashing import ABSENT
 from sinuhe.model.chains import Chart, add_up_parts, find_posteriors, log_partition, new_chart
+from sinuhe.model.dense import fold, leave_out, leave_out_of_gradient, unfold_gradient
 from sinuhe.model.features import Model, add_gradient, score_occurrences
 from sinuhe.model.lattice import DENSE_FEATURES, Lattices, build_lattices, contexts_of, spans_of
 from sinuhe.model.training_set import EXAMPLE_DTYPES, Examples
@@ -21,6 +22,7 @@ TRAINING_FILES = ("extract/table.", "extract/contexts.")
 class Batch(NamedTuple):
     ids: np.ndarray  # int32, ascending: the weights that the batch needs
     lattices: Lattices  # whose weights are positions in `ids`
+    distinct: np.ndarray  # one span for each source phrase
 
 
 class Objective:
@@ -41,11 +43,10 @@ def prepare_batch(table: Table, contexts: Contexts, examples: Examples) -> Batch
     lattices = build_lattices(table, contexts, Sentences(examples.tokens, examples.offsets))
     _mark_observed(lattices, examples)
     lattices.spans["source_count"] -= 1
-    biphrase_ids = _renumber_weights(lattices.spans, DENSE_FEATURES)
-    context_ids = _renumber_weights(lattices.contexts, DENSE_FEATURES + len(biphrase_ids))
-    return Batch(
-        np.concatenate((np.arange(DENSE_FEATURES), biphrase_ids, context_ids), dtype=np.int32), lattices
-    )
+    biphrase_ids, distinct = _renumber_weights(lattices.spans, DENSE_FEATURES)
+    context_ids, _ = _renumber_weights(lattices.contexts, DENSE_FEATURES + len(biphrase_ids))
+    ids = np.concatenate((np.arange(DENSE_FEATURES), biphrase_ids, context_ids), dtype=np.int32)
+    return Batch(ids, lattices, distinct)
 
 
 def evaluate_batch(
@@ -54,8 +55,8 @@ def evaluate_batch(
     if weights.shape != batch.ids.shape:
         raise ValueError(f"{len(batch.ids)} weights are needed, and {weights.size} were given")
     gradient = np.zeros(len(weights))
-    model = Model(table, contexts.ranks, np.require(weights, np.float32, "CAW"))
-    log_likelihood = _evaluate(model, batch.lattices, new_chart(batch.lattices), gradient)
+    model = Model(table, contexts.ranks, weights.astype(np.float64))
+    log_likelihood = _evaluate(model, batch.lattices, batch.distinct, new_chart(batch.lattices), gradient)
     return log_likelihood, gradient.astype(np.float32)
 
 
@@ -81,28 +82,51 @@ def _mark_observed(lattices: Lattices, examples: Examples) -> None:
     lattices.spans["observed"][spans] = ranks
 
 
-def _renumber_weights(ranges: np.ndarray, first_position: int) -> np.ndarray:
-    """Return the distinct weights of these spans or contexts, and point them at their places in it."""
+def _renumber_weights(ranges: np.ndarray, first_position: int) -> tuple[np.ndarray, np.ndarray]:
+    """Point these spans or contexts at their places among their distinct weights.
+
+    Returns those weights, and the number of one span or context for each run of them.
+    """
     used = np.flatnonzero(ranges["size"])
-    firsts, which = np.unique(ranges["first_weight"][used], return_inverse=True)
-    sizes = np.empty(len(firsts), np.int64)
-    sizes[which] = ranges["size"][used]
-    offsets = offsets_of(sizes)
-    ranges["first_weight"][used] = first_position + offsets[which]
-    return np.repeat(firsts - offsets[:-1], sizes) + np.arange(offsets[-1])
+    keys = np.sort(ranges["first_weight"][used].astype(np.int64) << 32 | used)
+    distinct = keys[np.diff(keys >> 32, prepend=-1) != 0] & 0xFFFFFFFF
+    ids = np.empty(ranges["size"][distinct].sum(), np.int32)
+    _list_weights(ranges["size"], ranges["first_weight"], keys, first_position, ids)
+    return ids, distinct
+
+
+@lean
+def _list_weights(
+    sizes: np.ndarray, first_weights: np.ndarray, keys: np.ndarray, first_position: int, ids: np.ndarray
+) -> None:
+    latest, begin, end = -1, 0, 0
+    for key in keys:
+        first, number = key >> 32, key & 0xFFFFFFFF
+        if first != latest:
+            latest, begin, end = first, end, end + sizes[number]
+            run = ids[begin:end]
+            for place in range(len(run)):
+                run[place] = first + place
+        first_weights[number] = first_position + begin
 
 
 @kernel
-def _evaluate(model: Model, lattices: Lattices, chart: Chart, gradient: np.ndarray) -> float:
+def _evaluate(
+    model: Model, lattices: Lattices, distinct: np.ndarray, chart: Chart, gradient: np.ndarray
+) -> float:
+    fold(model.table, lattices.spans, distinct, model.weights)
     log_likelihood = 0.0
     for sentence in range(len(lattices.sizes)):
         spans, contexts = spans_of(lattices, sentence), contexts_of(lattices, sentence)
         score_occurrences(model, spans, contexts, chart.scores)
+        leave_out(model.table, spans, model.weights, chart.scores)
         add_up_parts(model.table, spans, chart)
         log_likelihood -= log_partition(model.table, spans, chart)
         find_posteriors(model.table, spans, chart)
         log_likelihood += _subtract_observed(model.table, spans, chart)
+        leave_out_of_gradient(model.table, spans, chart.posteriors, gradient)
         add_gradient(model, spans, contexts, chart.posteriors, gradient)
+    unfold_gradient(model.table, lattices.spans, distinct, gradient)
     return log_likelihood
 
 

@@ -10,6 +10,7 @@ from sinuhe.decode.fallbacks import Guesser
 from sinuhe.decode.features import Biphrases, starting_weights
 from sinuhe.decode.fluency import FluencyModels
 from sinuhe.lm.query import LanguageModel
+from sinuhe.model.dense import folded_weights
 from sinuhe.model.features import Model
 from sinuhe.storage.directory import ModelDirectory
 
@@ -18,6 +19,7 @@ def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -
     """`weights` stand in for the stored ones while training goes on."""
     source, target = (directory.load_vocabulary(f"prepare/{side}-words") for side in ("source", "target"))
     table = directory.load_arrays("extract/table", Table)
+    phrases = directory.load_arrays("extract/phrases", Phrases)
     contexts = directory.load_arrays("extract/contexts", Contexts)
     fluency = FluencyModels(directory.load_arrays("lm/words", LanguageModel))
     weights = directory.load_array("weights/weights") if weights is None else weights
@@ -28,8 +30,8 @@ def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -
         embedding_scores = directory.load_array("embed/biphrase-scores")
         neighbours = Lexicon.load(directory).candidates
     biphrases = Biphrases(
-        Model(table, contexts.ranks, np.require(weights, np.float32, "CAW")),
-        directory.load_arrays("extract/phrases", Phrases),
+        Model(table, contexts.ranks, folded_weights(table, phrases, weights)),
+        phrases,
         directory.load_array("extract/reordering"),
         embedding_scores,
     )

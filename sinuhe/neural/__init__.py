@@ -1,0 +1,1 @@
+"""Neural joint models (Devlin et al. 2014), for the `best` preset."""

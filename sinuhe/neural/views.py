@@ -1,0 +1,156 @@
+"""The ways in which a network can look at a translation. Each turns aligned sentences into events."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sinuhe.corpus.sentences import Sentences
+from sinuhe.neural.network import Events
+
+REACH = 5  # words on each side of the window's centre
+WINDOW = 2 * REACH + 1
+HISTORY = 3
+LONGEST_JUMP = 7
+
+# The symbols: these, the jumps, then the frequent target words and source words.
+BEFORE, AFTER, RARE_SOURCE, RARE_TARGET, BLANK = range(5)
+NO_JUMP = BLANK + 1 + LONGEST_JUMP
+FIRST_WORD = NO_JUMP + LONGEST_JUMP + 1
+
+
+class Aligned(NamedTuple):
+    """Pairs of sentences, in symbols. Each target word is affiliated with one source word."""
+
+    source: Sentences
+    target: Sentences
+    affiliations: np.ndarray  # for each target token, a position in its source sentence
+
+    def take(self, rows: np.ndarray) -> "Aligned":
+        affiliations = Sentences(self.affiliations, self.target.offsets).take(rows).tokens
+        return Aligned(self.source.take(rows), self.target.take(rows), affiliations)
+
+
+class Symbols(NamedTuple):
+    """The symbol of each word id. The last stands for every other id, and UNKNOWN (-1) reaches it too."""
+
+    source: np.ndarray  # int32[source words + 1]
+    target: np.ndarray  # int32[target words + 1]
+
+    @property
+    def size(self) -> int:
+        return int(max(self.source.max(), self.target.max(), FIRST_WORD)) + 1
+
+    def aligned(self, source: Sentences, target: Sentences, affiliations: np.ndarray) -> Aligned:
+        symbols = Sentences(self.target[np.minimum(target.tokens, len(self.target) - 1)], target.offsets)
+        return Aligned(self.of_source(source), symbols, affiliations.astype(np.int32))
+
+    def of_source(self, source: Sentences) -> Sentences:
+        return Sentences(self.source[source.tokens], source.offsets)
+
+
+Seen = tuple[Events, np.ndarray]  # with the pair that each event belongs to
+
+
+def _owners(sentences: Sentences) -> np.ndarray:
+    return np.repeat(np.arange(sentences.size), np.diff(sentences.offsets))
+
+
+def _padded(
+    sentences: Sentences, before: int = BEFORE, after: int | np.ndarray = AFTER
+) -> tuple[np.ndarray, np.ndarray]:
+    """The tokens with a window's room around each sentence, and where each sentence now starts."""
+    starts = sentences.offsets[:-1] + np.arange(sentences.size) * (WINDOW + 1) + REACH
+    tokens = np.full(len(sentences.tokens) + sentences.size * (WINDOW + 1), AFTER, np.int32)
+    tokens[starts[:, None] - np.arange(1, REACH + 1)] = before
+    tokens[starts + np.diff(sentences.offsets)] = after
+    tokens[(starts - sentences.offsets[:-1])[_owners(sentences)] + np.arange(len(sentences.tokens))] = (
+        sentences.tokens
+    )
+    return tokens, starts
+
+
+def _with_ends(sentences: Sentences, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each token and each sentence's end: its sentence, and its place among the padded tokens."""
+    owners = np.repeat(np.arange(sentences.size), np.diff(sentences.offsets) + 1)
+    return owners, (starts - sentences.offsets[:-1])[owners] - owners + np.arange(len(owners))
+
+
+def _windows(tokens: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    return tokens[centres[:, None] + np.arange(-REACH, REACH + 1)]
+
+
+def centre_windows(sentences: Sentences) -> np.ndarray:
+    """Around each token and each sentence's end."""
+    tokens, starts = _padded(sentences)
+    return _windows(tokens, _with_ends(sentences, starts)[1])
+
+
+def forward(pairs: Aligned) -> Seen:
+    """Each target word, and the end, from the source window, the words before it, and the jump from the last."""
+    source, target, affiliations = pairs
+    words, starts = _padded(target)
+    centres, _ = _padded(Sentences(affiliations, target.offsets), -1, np.diff(source.offsets))
+    (owners, places), (tokens, source_starts) = _with_ends(target, starts), _padded(source)
+    contexts = np.empty((len(places), WINDOW + HISTORY + 1), np.int32)
+    contexts[:, :WINDOW] = _windows(tokens, source_starts[owners] + centres[places])
+    for distance in range(1, HISTORY + 1):
+        contexts[:, WINDOW + distance - 1] = words[places - distance]
+    contexts[:, -1] = NO_JUMP + (centres[places] - centres[places - 1]).clip(-LONGEST_JUMP, LONGEST_JUMP)
+    return Events(contexts, words[places]), owners
+
+
+def _mirrored(pairs: Aligned) -> Aligned:
+    def mirror(sentences: Sentences) -> np.ndarray:
+        ends = sentences.offsets[:-1] + sentences.offsets[1:] - 1
+        return ends[_owners(sentences)] - np.arange(len(sentences.tokens))
+
+    source, target, affiliations = pairs
+    affiliations = (np.diff(source.offsets)[_owners(target)] - 1 - affiliations)[mirror(target)]
+    return Aligned(
+        *(Sentences(side.tokens[mirror(side)], side.offsets) for side in (source, target)), affiliations
+    )
+
+
+def _swapped(pairs: Aligned) -> Aligned:
+    """A source word takes the last target word that is affiliated with it, or else the next source word's."""
+    source, target, affiliations = pairs
+    owners, size = _owners(target), len(source.tokens)
+    positions = np.full(size + 1, -1, np.int32)
+    np.maximum.at(
+        positions,
+        source.offsets[owners] + affiliations,
+        (np.arange(len(owners)) - target.offsets[owners]).astype(np.int32),
+    )
+    lenders = np.minimum.accumulate(np.where(positions >= 0, np.arange(size + 1), size)[::-1])[:0:-1]
+    owners = _owners(source)
+    inherited = np.where(
+        lenders < source.offsets[owners + 1], positions[lenders], np.diff(target.offsets)[owners]
+    )
+    return Aligned(target, source, inherited)
+
+
+def backward(pairs: Aligned) -> Seen:
+    return forward(_mirrored(pairs))
+
+
+def reverse(pairs: Aligned) -> Seen:
+    """Source words from the target, which notices what a translation leaves out."""
+    return forward(_swapped(pairs))
+
+
+def jumps(pairs: Aligned) -> Seen:
+    (contexts, outcomes), owners = forward(pairs)
+    following = np.flatnonzero(outcomes != AFTER)
+    shifted = contexts[following]
+    shifted[:, WINDOW + 1 : -1] = shifted[:, WINDOW:-2]
+    shifted[:, WINDOW] = outcomes[following]
+    return Events(shifted, contexts[following + 1, -1]), owners[following]
+
+
+VIEWS: dict[str, Callable[[Aligned], Seen]] = {
+    "forward": forward,
+    "backward": backward,
+    "reverse": reverse,
+    "jumps": jumps,
+}
