@@ -1,5 +1,6 @@
 """Biphrases and the feasible set, written slowly from their definitions in docs/model.md."""
 
+import math
 import random
 from collections import Counter
 from functools import cache
@@ -91,16 +92,20 @@ def naive_table(pairs, preferred, min_count, max_translations, singleton_length)
     places = {biphrase: place for place, biphrase in enumerate(preferred)}
     ranking = sorted(counts, key=lambda each: (-counts[each], places.get(each, len(places))))
 
-    def most_frequent(eligible):
+    def most_frequent(eligible, limit=max_translations):
         by_source = {}
         for biphrase in filter(eligible, ranking):
             by_source.setdefault(biphrase.source, []).append(biphrase)
-        return {biphrase for ranked in by_source.values() for biphrase in ranked[:max_translations]}
+        return {biphrase for ranked in by_source.values() for biphrase in ranked[:limit]}
 
     def parts(biphrase):
         return {part.biphrase for part in biphrases_in(biphrase)}
 
-    closed = set().union(*map(parts, most_frequent(lambda each: counts[each] >= min_count)))
+    frequent, usable = (
+        most_frequent(lambda each: counts[each] >= min_count, math.ceil(share * max_translations))
+        for share in (1, 1.5)
+    )
+    closed = set().union(*(parts(each) for each in frequent if parts(each) <= usable))
     rare = most_frequent(
         lambda each: (
             each in closed or (len(each.source) <= singleton_length and parts(each) - closed == {each})

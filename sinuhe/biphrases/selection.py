@@ -7,6 +7,7 @@ import numpy as np
 
 from sinuhe.biphrases.completion import AlignedPairs, complete
 from sinuhe.biphrases.instances import find_instances, find_parts
+from sinuhe.corpus.sentences import offsets_of
 from sinuhe.hashing import ABSENT, build_index, find_all, sum_by_key
 from sinuhe.tasks.base import Tasks
 
@@ -15,6 +16,8 @@ COUNTED = np.dtype([("key", np.int64), ("source_hash", np.int64), ("home", np.in
 HOME_SHIFT = 32
 
 _BYTES_TO_MERGE_PER_TOKEN = 500
+# Without a limit on parts, a common word gains hundreds of one-word biphrases as the corpus grows.
+_PARTS_PER_TRANSLATION = 1.5
 
 
 class Chunk(NamedTuple):
@@ -32,13 +35,9 @@ def select_biphrases(chunks: Sequence[Chunk], pruning: Pruning, tasks: Tasks) ->
     """COUNTED records in the table's order, which does not depend on the partitioning."""
     tokens = sum(len(chunk.pairs.source.tokens) for chunk in chunks)
     partitions = tasks.workers * (1 + tokens * _BYTES_TO_MERGE_PER_TOKEN // tasks.memory)
-    frequent = np.concatenate(list(tasks.shuffle(_count_all, chunks, _keep_frequent, partitions, pruning)))
-    import os
-    if K := int(os.environ.get("PARTS", 0)):
-        common = np.concatenate(list(tasks.shuffle(_count_all, chunks, _keep_frequent, partitions, Pruning(pruning.min_count, K, 0))))
-        frequent = np.setdiff1d(frequent, np.concatenate(list(tasks.map(_with_rare_parts, chunks, build_index(frequent), build_index(common)))))
-    added = list(tasks.map(_missing_parts, chunks, build_index(frequent)))
-    closed = build_index(np.concatenate([frequent, np.unique(np.concatenate(added))]))
+    ranked = tasks.shuffle(_count_all, chunks, _keep_frequent, partitions, pruning)
+    frequent, usable = (build_index(np.concatenate(keys)) for keys in zip(*ranked, strict=True))
+    closed = build_index(_distinct(np.concatenate(list(tasks.map(_with_parts, chunks, frequent, usable)))))
     kept = np.concatenate(
         list(tasks.shuffle(_count_eligible, chunks, _keep_best, partitions, pruning, closed))
     )
@@ -50,27 +49,33 @@ def _count_all(chunk: Chunk, partitions: int, pruning: Pruning) -> list[np.ndarr
     return _count(instances, np.arange(len(instances)), chunk.number, partitions)
 
 
-def _keep_frequent(pieces: Sequence[np.ndarray], pruning: Pruning) -> np.ndarray:
+def _keep_frequent(pieces: Sequence[np.ndarray], pruning: Pruning) -> tuple[np.ndarray, np.ndarray]:
+    """The keys that qualify by themselves, and those that may serve as parts."""
     counted = _merge(pieces)
     counted, ranks = _rank(counted[counted["count"] >= pruning.min_count])
-    return counted["key"][ranks < pruning.max_translations]
+    keys, most = counted["key"], pruning.max_translations
+    return keys[ranks < most], keys[ranks < _PARTS_PER_TRANSLATION * most]
 
 
-def _missing_parts(chunk: Chunk, frequent: np.ndarray) -> np.ndarray:
-    instances = find_instances(complete(chunk.pairs))
-    keys = instances["key"].copy()
-    is_frequent = find_all(frequent, keys) != ABSENT
-    parts, _ = find_parts(instances, np.flatnonzero(is_frequent))
-    return np.unique(keys[parts[~is_frequent[parts]]])
-
-
-def _with_rare_parts(chunk, frequent, common):
+def _with_parts(chunk: Chunk, frequent: np.ndarray, usable: np.ndarray) -> np.ndarray:
     instances = find_instances(complete(chunk.pairs))
     keys = instances["key"].copy()
     wholes = np.flatnonzero(find_all(frequent, keys) != ABSENT)
+    kept = np.zeros(len(keys), bool)
+    wholes = wholes[_has_all_parts(instances, wholes, find_all(usable, keys) != ABSENT)]
+    kept[wholes] = kept[find_parts(instances, wholes)[0]] = True
+    return _distinct(keys[kept])
+
+
+def _distinct(keys: np.ndarray) -> np.ndarray:
+    """Sorting is several times faster than the hash table of np.unique."""
+    keys.sort()
+    return keys[np.diff(keys, prepend=~keys[:1]) != 0]
+
+
+def _has_all_parts(instances: np.ndarray, wholes: np.ndarray, available: np.ndarray) -> np.ndarray:
     parts, offsets = find_parts(instances, wholes)
-    missing = np.concatenate(([0], np.cumsum(find_all(common, keys)[parts] == ABSENT)))
-    return np.unique(keys[wholes[np.diff(missing[offsets]) > 0]])
+    return np.diff(offsets_of(~available[parts])[offsets]) == 0
 
 
 def _count_eligible(chunk: Chunk, partitions: int, pruning: Pruning, closed: np.ndarray) -> list[np.ndarray]:
@@ -78,9 +83,7 @@ def _count_eligible(chunk: Chunk, partitions: int, pruning: Pruning, closed: np.
     instances = find_instances(complete(chunk.pairs))
     eligible = find_all(closed, instances["key"].copy()) != ABSENT
     rare = np.flatnonzero(~eligible & (instances["length"] <= pruning.singleton_length))
-    parts, offsets = find_parts(instances, rare)
-    missing = np.concatenate(([0], np.cumsum(~eligible[parts])))
-    eligible[rare] = np.diff(missing[offsets]) == 0
+    eligible[rare] = _has_all_parts(instances, rare, eligible)
     return _count(instances, np.flatnonzero(eligible), chunk.number, partitions)
 
 

@@ -40,7 +40,7 @@ def _feature(name: str, beam: float, vanilla: float | None = None) -> int:
 
 MODEL = _feature("model", 0.8, 1.0)
 POSTERIOR = _feature("posterior", 1.8)
-WORDS = _feature("words", 4.0, 0.5)
+WORDS = _feature("words", 6.0, 0.5)
 SILENT_WORDS = _feature("silent", -0.8, 0.0)
 LEXICAL = _feature("lexical", 0.2, 0.0)
 REVERSE_LEXICAL = _feature("reverse-lexical", 0.6, 0.0)

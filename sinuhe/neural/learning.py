@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.compiled import lean
-from sinuhe.neural.network import Events, Network, rectified
+from sinuhe.neural.network import Events, Network, distinct, rectified
 
 _MOMENTUM, _SQUARES_MOMENTUM, _EPSILON = np.float32(0.9), np.float32(0.995), np.float32(1e-6)
 _WARM_UP_STEPS = 100
@@ -125,7 +125,7 @@ class Learner:
         """One step, at a rate that falls with the share of training that remains. Returns the loss."""
         recipe, size = self._recipe, len(events.outcomes)
         sampled = np.searchsorted(self._cumulative, self._random.random(recipe.samples))
-        chosen = _distinct(np.concatenate((events.outcomes, sampled)))
+        chosen = distinct(np.concatenate((events.outcomes, sampled)))
         masks = Masks._make(mask[self._random.integers(_MASK_ROWS - size) :][:size] for mask in self._masks)
         candidates = Candidates(chosen, self._log_chances[chosen])
         loss, slopes = gradients(self.network, events, candidates, masks, recipe.self_normalisation)
@@ -140,7 +140,7 @@ class Learner:
     def _updates(
         self, events: Events, chosen: np.ndarray, slopes: Network
     ) -> Iterator[tuple[int, np.ndarray, np.ndarray, float]]:
-        symbols = _distinct(events.contexts.ravel())
+        symbols = distinct(events.contexts.ravel())
         by_symbol = np.zeros((len(symbols), self._recipe.dimensions), np.float32)
         _add_rows(
             slopes.embeddings,
@@ -156,10 +156,6 @@ class Learner:
                 yield number, chosen, slope, self._recipe.row_rate
             else:
                 yield number, np.arange(len(slope)), slope, self._recipe.rate
-
-
-def _distinct(values: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.bincount(values) > 0)
 
 
 def _as_rows(array: np.ndarray) -> np.ndarray:

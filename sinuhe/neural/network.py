@@ -7,6 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.compiled import kernel, lean
+
+_MULTIPLIER = 0x5851F42D4C957F2D
+
 
 class Network(NamedTuple):
     """All float32."""
@@ -32,18 +36,50 @@ def rectified(inputs: np.ndarray, matrix: np.ndarray, bias: np.ndarray) -> np.nd
 
 
 def last_layer(network: Network, contexts: np.ndarray) -> np.ndarray:
-    inputs = network.embeddings.take(contexts, axis=0).reshape(len(contexts), len(network.first))
-    return rectified(
-        rectified(inputs, network.first, network.first_bias), network.second, network.second_bias
-    )
+    """Each symbol goes through the first layer once for each slot that it is met in."""
+    by_slot = network.first.reshape(contexts.shape[1], -1, len(network.first_bias))
+    places, rows, size = np.empty(len(network.embeddings), np.int32), np.empty_like(contexts), 0
+    products = []
+    for slot, matrix in enumerate(by_slot):
+        symbols = distinct(contexts[:, slot])
+        places[symbols] = np.arange(size, size := size + len(symbols))
+        rows[:, slot] = places[contexts[:, slot]]
+        products.append(network.embeddings[symbols] @ matrix)
+    first = np.empty((len(contexts), len(network.first_bias)), np.float32)
+    _sum_and_rectify(np.concatenate(products), rows, network.first_bias, first)
+    return rectified(first, network.second, network.second_bias)
+
+
+def distinct(symbols: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.bincount(symbols) > 0)
+
+
+@lean
+def _sum_and_rectify(products: np.ndarray, rows: np.ndarray, bias: np.ndarray, units: np.ndarray) -> None:
+    for context in range(len(rows)):
+        own = units[context]
+        for unit in range(len(own)):
+            own[unit] = bias[unit]
+        for row in rows[context]:
+            product = products[row]
+            for unit in range(len(own)):
+                own[unit] += product[unit]
+        for unit in range(len(own)):
+            own[unit] = max(own[unit], np.float32(0))
 
 
 def score_events(network: Network, events: Events) -> np.ndarray:
-    """The hypotheses of a sentence share most of their contexts, so each distinct one is computed once."""
-    multipliers = np.random.default_rng(0).integers(1 << 62, size=events.contexts.shape[1])
-    _, firsts, rows = np.unique(events.contexts @ multipliers, return_index=True, return_inverse=True)
-    units = last_layer(network, events.contexts[firsts])[rows]
-    return (
-        np.einsum("ij,ij->i", units, network.outcomes[events.outcomes])
-        + network.outcome_bias[events.outcomes]
-    )
+    """The hypotheses of a sentence share most of their events, so each distinct one is computed once."""
+    keys = _hashes(*events)
+    _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
+    units, outcomes = last_layer(network, events.contexts[firsts]), events.outcomes[firsts]
+    return (np.vecdot(units, network.outcomes[outcomes]) + network.outcome_bias[outcomes])[rows]
+
+
+@kernel
+def _hashes(contexts: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    keys = outcomes.astype(np.int64)
+    for event in range(len(keys)):
+        for symbol in contexts[event]:
+            keys[event] = keys[event] * _MULTIPLIER + symbol
+    return keys

@@ -14,6 +14,7 @@ _FEWEST_SIGHTINGS = 2
 _MOST_WORDS = 30_000
 _PAIRS_AT_ONCE = 20_000
 _BLANK_SHARE = 0.05
+_FEWEST_EPOCHS, _EPOCHS_OF_A_MILLION, _MOST_EPOCHS = 1.0, 5.0, 12.0
 
 
 def choose_symbols(pairs: AlignedPairs, sources: int, targets: int) -> Symbols:
@@ -36,6 +37,11 @@ def affiliate(pairs: AlignedPairs, symbols: Symbols) -> Aligned:
     pairs = AlignedPairs(*(side.take(linked) for side in pairs))
     rows = complete(pairs).target
     return symbols.aligned(pairs.source, pairs.target, rows[rows[:, WORD] != SILENT, LOWEST])
+
+
+def epochs_for(tokens: int) -> float:
+    """A larger corpus needs fewer passes."""
+    return min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, _EPOCHS_OF_A_MILLION * (tokens / 1e6) ** -0.5))
 
 
 class Course(NamedTuple):

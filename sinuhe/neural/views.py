@@ -77,7 +77,7 @@ def _with_ends(sentences: Sentences, starts: np.ndarray) -> tuple[np.ndarray, np
 
 
 def _windows(tokens: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    return tokens[centres[:, None] + np.arange(-REACH, REACH + 1)]
+    return np.lib.stride_tricks.sliding_window_view(tokens, WINDOW)[centres - REACH]
 
 
 def centre_windows(sentences: Sentences) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The lm stage: the target language model, estimated or read from an ARPA file."""
+"""The lm stage: the target language model, estimated or read from an ARPA file, and any networks."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from sinuhe.corpus.sentences import Sentences
 from sinuhe.lm.arpa import read_arpa
 from sinuhe.lm.automaton import count_ngrams
 from sinuhe.lm.estimate import estimate
+from sinuhe.pipeline.networks import train_networks
 from sinuhe.storage.directory import ModelDirectory, StageWriter
 from sinuhe.tasks.base import Tasks
 
@@ -25,3 +26,5 @@ def build_language_model(
         stage.report["arpa"] = arpa.name
     stage.save_arrays("words", lm)
     stage.report["ngrams"] = count_ngrams(lm)
+    if directory.settings.preset == "best":
+        train_networks(directory, stage, tasks)

@@ -8,10 +8,12 @@ from sinuhe.biphrases.table import Phrases, Table
 from sinuhe.decode.decoder import MODES, Decoder
 from sinuhe.decode.fallbacks import Guesser
 from sinuhe.decode.features import Biphrases, starting_weights
-from sinuhe.decode.fluency import FluencyModels
 from sinuhe.lm.query import LanguageModel
 from sinuhe.model.dense import folded_weights
 from sinuhe.model.features import Model
+from sinuhe.neural.ensemble import GUIDE
+from sinuhe.neural.query import joint_model, no_joint_model
+from sinuhe.pipeline.networks import load_ensemble
 from sinuhe.storage.directory import ModelDirectory
 
 
@@ -21,7 +23,7 @@ def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -
     table = directory.load_arrays("extract/table", Table)
     phrases = directory.load_arrays("extract/phrases", Phrases)
     contexts = directory.load_arrays("extract/contexts", Contexts)
-    fluency = FluencyModels(directory.load_arrays("lm/words", LanguageModel))
+    language_model, ensemble = directory.load_arrays("lm/words", LanguageModel), load_ensemble(directory)
     weights = directory.load_array("weights/weights") if weights is None else weights
     embedding_scores, neighbours = np.zeros((0, 2), np.float32), None
     if directory.has("embed"):
@@ -36,7 +38,8 @@ def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -
         embedding_scores,
     )
     guesser = Guesser(source, target, directory.load_arrays("extract/lexical", LexicalTable), neighbours)
-    return Decoder(source, target, biphrases, contexts, fluency, guesser)
+    joint = joint_model(ensemble.networks[GUIDE], ensemble.symbols.target) if ensemble else no_joint_model()
+    return Decoder(source, target, biphrases, contexts, language_model, guesser, ensemble, joint)
 
 
 def load_feature_weights(directory: ModelDirectory) -> dict[str, dict[str, float]]:

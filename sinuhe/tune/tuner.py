@@ -21,6 +21,7 @@ _VANILLA_SAMPLES = 10
 _VANILLA_NOISE = 0.3
 # The pull towards the starting weights, for 1,000 sentences; fewer sentences are pulled harder.
 _STIFFNESS = {"beam": 0.02, "vanilla": 0.1}
+_DAMPING = {"beam": 0.1, "vanilla": 0.0}  # the pull towards the last round's weights, which made the lists
 _SHARPNESS = {"beam": 0.5, "vanilla": 3.0}
 
 
@@ -65,6 +66,7 @@ def tune(dev: DevSet, mode: str, seed: int) -> tuple[dict[str, float], float]:
 
     weights, pools = start, []
     stiffness = _STIFFNESS[mode] * 1000 / dev.size
+    damping = _DAMPING[mode]
     for round_number in range(_BEAM_ROUNDS if mode == "beam" else _VANILLA_ROUNDS):
         latest = decode(weights, _NBEST)
         log.info("tune: %s, round %d: dev BLEU %.2f", mode, round_number + 1, bleu(chosen(latest, weights)))
@@ -72,7 +74,8 @@ def tune(dev: DevSet, mode: str, seed: int) -> tuple[dict[str, float], float]:
         for _ in range(_VANILLA_SAMPLES if mode == "vanilla" else 0):
             pools.append(decode(weights + random.normal(0, _VANILLA_NOISE * abs(weights[0]), len(weights))))
         pools = [merge([*pools, latest])]
-        weights = maximise_expected_bleu(pools[0], weights, start, stiffness, _SHARPNESS[mode])
+        centre = (stiffness * start + damping * weights) / (stiffness + damping)
+        weights = maximise_expected_bleu(pools[0], weights, centre, stiffness + damping, _SHARPNESS[mode])
     score = bleu(decode(weights).statistics)
     log.info("tune: %s: dev BLEU %.2f", mode, score)
     return {
