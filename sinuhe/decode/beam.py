@@ -53,7 +53,7 @@ def _decode(
     for sentence in range(len(lattices.sizes)):
         spans, first_token = spans_of(lattices, sentence), lattices.offsets[sentence]
         words = lattices.offsets[sentence + 1] - first_token
-        scoring.fluency.joint.first_row[0] = first_token + sentence
+        scoring.fluency.guides.first_row[0] = first_token + sentence
         score_occurrences(model, spans, contexts_of(lattices, sentence), chart.scores)
         add_up_parts(model.table, spans, chart)
         log_partition(model.table, spans, chart)

@@ -13,14 +13,14 @@ from sinuhe.decode.beam import Limits, decode_beam
 from sinuhe.decode.fallbacks import Guesser, TargetWords, pack_fallbacks
 from sinuhe.decode.features import LANGUAGE_MODEL, MODEL, SUGGESTIONS, Biphrases
 from sinuhe.decode.fluency import FluencyModels
-from sinuhe.decode.rescoring import rescore, search_weights
+from sinuhe.decode.rescoring import rescore
 from sinuhe.decode.results import Fallbacks, Results
 from sinuhe.decode.suggestions import Suggestion, candidates_of, clear_forced_spans, placed
 from sinuhe.decode.vanilla import decode_vanilla
 from sinuhe.lm.query import LanguageModel
 from sinuhe.model.lattice import Lattices, build_lattices
-from sinuhe.neural.ensemble import GUIDE, Ensemble
-from sinuhe.neural.query import JointModel, new_joint_batch, no_joint_model, source_rows
+from sinuhe.neural.ensemble import Ensemble
+from sinuhe.neural.query import no_guides
 
 MODES = ("beam", "vanilla")
 DEFAULT_BEAM = 100
@@ -46,7 +46,9 @@ class Decoder(NamedTuple):
     language_model: LanguageModel
     guesser: Guesser
     ensemble: Ensemble | None = None
-    joint: JointModel = no_joint_model()  # the ensemble's guide, laid out for search
+    search_weights: np.ndarray | None = (
+        None  # if given, those that `solve` gets only rescore the n-best lists
+    )
 
     def pose(
         self, sentences: Sequence[Sequence[str]], suggestions: Sequence[Sequence[Suggestion]] = ()
@@ -77,22 +79,20 @@ class Decoder(NamedTuple):
     def solve(
         self, problem: Problem, mode: str, weights: np.ndarray, beam: int = DEFAULT_BEAM, nbest: int = 1
     ) -> Results:
+        if mode == "vanilla" or self.ensemble is None or self.search_weights is None:
+            return self._search(problem, mode, weights, beam, nbest)
+        found = self._search(problem, mode, self.search_weights, beam, max(nbest, min(beam, _MOST_RESCORED)))
+        return rescore(self.ensemble, problem.source, found, weights, nbest)
+
+    def _search(
+        self, problem: Problem, mode: str, weights: np.ndarray, beam: int = DEFAULT_BEAM, nbest: int = 1
+    ) -> Results:
         if problem.rivals:
             self._give_leads(problem, mode, weights)
         if mode == "vanilla":
             return decode_vanilla(self.biphrases, problem.lattices, problem.fallbacks, weights)
-        if self.ensemble is None:
-            return self._search(problem, self.joint.history_rows.reshape(0, 0), weights, beam, nbest)
-        rows = source_rows(self.ensemble.networks[GUIDE], self.ensemble.symbols.of_source(problem.source))
-        results = self._search(
-            problem, rows, search_weights(weights), beam, max(nbest, min(beam, _MOST_RESCORED))
-        )
-        return rescore(self.ensemble, problem.source, results, weights, nbest)
-
-    def _search(
-        self, problem: Problem, rows: np.ndarray, weights: np.ndarray, beam: int, nbest: int
-    ) -> Results:
-        fluency = FluencyModels(self.language_model, new_joint_batch(self.joint, rows))
+        guides = self.ensemble.guides(problem.source) if self.ensemble else no_guides()
+        fluency = FluencyModels(self.language_model, guides)
         limits = Limits(beam, nbest, MIN_POSTERIOR)
         return decode_beam(self.biphrases, fluency, problem.lattices, problem.fallbacks, weights, limits)
 
@@ -101,7 +101,7 @@ class Decoder(NamedTuple):
         spans, rivals = zip(*problem.rivals.values(), strict=True)
         forced = [[Suggestion(0, each.end - each.start, each.words, copied=each.copied)] for each in rivals]
         by_table, as_suggested = (
-            self.solve(self.pose(spans, given), mode, weights).scores for given in ((), forced)
+            self._search(self.pose(spans, given), mode, weights).scores for given in ((), forced)
         )
         nat = abs(weights[MODEL if mode == "vanilla" else LANGUAGE_MODEL])
         leads = by_table - as_suggested + nat * np.array([each.bonus for each in rivals])

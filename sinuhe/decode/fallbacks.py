@@ -75,7 +75,10 @@ class Guesser:
         if self._neighbours and words:
             for word, nearest in zip(words, self._neighbours(words, _EMBEDDING_CANDIDATES), strict=True):
                 guesses[word] += [
-                    Candidate(tuple(target.split(" ")), {features.EMBEDDING_WORDS: 1, features.SIMILARITY: similarity})
+                    Candidate(
+                        tuple(target.split(" ")),
+                        {features.EMBEDDING_WORDS: 1, features.SIMILARITY: similarity},
+                    )
                     for target, similarity in nearest
                 ]
         return guesses

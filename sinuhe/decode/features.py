@@ -40,7 +40,7 @@ def _feature(name: str, beam: float, vanilla: float | None = None) -> int:
 
 MODEL = _feature("model", 0.8, 1.0)
 POSTERIOR = _feature("posterior", 1.8)
-WORDS = _feature("words", 6.0, 0.5)
+WORDS = _feature("words", 7.0, 0.5)
 SILENT_WORDS = _feature("silent", -0.8, 0.0)
 LEXICAL = _feature("lexical", 0.2, 0.0)
 REVERSE_LEXICAL = _feature("reverse-lexical", 0.6, 0.0)
@@ -55,10 +55,12 @@ SIMILARITY = _feature("similarity", 10.0, 3.0)
 SUGGESTIONS = _feature("suggestions", 1.0, 1.0)  # no dev sentence has it, so tuning leaves it at 1
 LANGUAGE_MODEL = _feature("language-model", 2.0)
 UNKNOWN_TO_LM = _feature("unknown-to-lm", 0.0)
-JOINT_MODEL = _feature("joint-model", 1.5)
-RESCORING = BACKWARD_MODEL = _feature("backward-model", 1.0)  # these follow the ensemble's RESCORERS
-_feature("reverse-model", 1.0)
-_feature("jumps-model", 0.5)
+NEURAL_WORDS = _feature("neural-forward", 4.0)  # the six follow the neural VIEWS
+NEURAL_JUMPS = _feature("neural-forward-jumps", 2.0)
+RESCORING = _feature("neural-backward", 0.0)
+_feature("neural-backward-jumps", 0.0)
+_feature("neural-reverse", 0.0)
+_feature("neural-reverse-jumps", 0.0)
 DISTORTION = _feature("distortion", 0.3)
 REORDERING = _feature("backward-monotone", 0.8)  # the six follow the columns of the reordering table
 _feature("backward-swap", 0.5)
@@ -76,6 +78,10 @@ def features_of(mode: str) -> list[int]:
 
 def starting_weights(mode: str) -> dict[str, float]:
     return {FEATURES[number].name: getattr(FEATURES[number], mode) for number in features_of(mode)}
+
+
+def named_weights(weights: np.ndarray, mode: str) -> dict[str, float]:
+    return {FEATURES[number].name: float(weights[number]) for number in features_of(mode)}
 
 
 def weight_vector(weights: dict[str, float]) -> np.ndarray:

@@ -3,19 +3,13 @@
 import numpy as np
 
 from sinuhe.corpus.sentences import Sentences, offsets_of
-from sinuhe.decode.features import BACKWARD_MODEL, JOINT_MODEL, RESCORING
+from sinuhe.decode.features import RESCORING, SUGGESTIONS
 from sinuhe.decode.results import Results
-from sinuhe.neural.ensemble import RESCORERS, Ensemble
+from sinuhe.neural.ensemble import Ensemble
+from sinuhe.neural.views import RESCORERS
 
 _COLUMNS = slice(RESCORING, RESCORING + len(RESCORERS))
 _WORDS_AT_ONCE = 20_000
-
-
-def search_weights(weights: np.ndarray) -> np.ndarray:
-    """In search the forward network stands in for the backward one, so that lengths come out right."""
-    adjusted = weights.copy()
-    adjusted[JOINT_MODEL] += weights[BACKWARD_MODEL]
-    return adjusted
 
 
 def rescore(
@@ -31,7 +25,9 @@ def rescore(
             source.take(owners[rows]), target, block.tokens["source"]
         )
     scores = results.features @ weights
-    order = np.lexsort((-scores, owners))
+    # Whether a suggestion is taken is the search's decision: its lead was reckoned in the search's scores.
+    taken = results.features[:, SUGGESTIONS]
+    order = np.lexsort((-scores, taken != taken[results.first[owners]], owners))
     kept = order[np.arange(len(order)) - results.first[owners] < nbest]
     return Results(
         offsets_of(np.minimum(np.diff(results.first), nbest)),

@@ -1,20 +1,30 @@
-"""A model's networks: one that guides the search, and those that rescore its n-best lists."""
+"""A model's networks: those that guide the search, and those that rescore its n-best lists."""
 
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
 from sinuhe.corpus.sentences import Sentences
 from sinuhe.neural.network import Network, score_events
-from sinuhe.neural.views import VIEWS, Symbols
-
-GUIDE = "forward"
-RESCORERS = tuple(view for view in VIEWS if view != GUIDE)
+from sinuhe.neural.query import Guides, Layers, lay_out, new_guide
+from sinuhe.neural.views import GUIDES, RESCORERS, VIEWS, Symbols
 
 
-class Ensemble(NamedTuple):
-    symbols: Symbols
-    networks: dict[str, Network]  # by view
+class Ensemble:
+    def __init__(self, symbols: Symbols, networks: dict[str, Network]) -> None:
+        self.symbols, self.networks = symbols, networks  # by view
+
+    @cached_property
+    def _layers(self) -> list[Layers]:
+        return [lay_out(self.networks[view], len(self.networks[GUIDES[0]].outcomes)) for view in GUIDES]
+
+    def guides(self, source: Sentences) -> Guides:
+        symbols = self.symbols.of_source(source)
+        words, jumps = (
+            new_guide(self.networks[view], layers, symbols)
+            for view, layers in zip(GUIDES, self._layers, strict=True)
+        )
+        return Guides(self.symbols.target, words, jumps, np.zeros(1, np.int64))
 
     def score(
         self,
@@ -26,6 +36,6 @@ class Ensemble(NamedTuple):
         """float[pairs, views]: log probabilities."""
         pairs, scores = self.symbols.aligned(source, target, affiliations), []
         for view in views:
-            events, owners = VIEWS[view](pairs)
+            events, owners = VIEWS[view].events(pairs)
             scores.append(np.bincount(owners, score_events(self.networks[view], events), source.size))
         return np.column_stack(scores)

@@ -1,7 +1,7 @@
-"""The forward network inside beam search: history in, score and history out.
+"""The forward networks inside beam search: history in, score and history out.
 
 The first layer is a sum of precomputed rows, and the last layer's units are remembered for each
-history and centre, since search asks one context about many words.
+context, since search asks one context about many outcomes.
 """
 
 from typing import NamedTuple
@@ -14,128 +14,156 @@ from sinuhe.hashing import mix
 from sinuhe.neural.network import Network
 from sinuhe.neural.views import BEFORE, BLANK, HISTORY, LONGEST_JUMP, NO_JUMP, WINDOW, centre_windows
 
-# A history packs the last words, the latest lowest, and above them one more than the last centre.
-_SYMBOL_BITS = 16
-_SYMBOL_MASK = (1 << _SYMBOL_BITS) - 1
-_CENTRE_SHIFT = HISTORY * _SYMBOL_BITS
-FIRST_HISTORY = sum(BEFORE << _SYMBOL_BITS * slot for slot in range(HISTORY))
-UNKNOWN_HISTORY = sum(BLANK << _SYMBOL_BITS * slot for slot in range(HISTORY))
+# A history packs, from the lowest bit: the last words, the latest first; then one more than the last
+# centre and than the rightmost; and the last jump.
+_SYMBOL_BITS, _POSITION_BITS = 15, 7
+_CENTRE = HISTORY * _SYMBOL_BITS
+_FRONTIER, _JUMP = _CENTRE + _POSITION_BITS, _CENTRE + 2 * _POSITION_BITS
+_ONE_IN_EACH_SLOT = sum(1 << _SYMBOL_BITS * slot for slot in range(HISTORY))
+FIRST_HISTORY = BEFORE * _ONE_IN_EACH_SLOT | LONGEST_JUMP << _JUMP
 _CACHE_SLOTS = 1024
 
 
-class JointModel(NamedTuple):
-    symbols: np.ndarray  # int32[target words + 1]; empty in a model without networks
-    history_rows: np.ndarray  # float32[HISTORY + 1, outcomes, first units]; the last slot is the jump's
+class Layers(NamedTuple):
+    """A network, laid out for search."""
+
+    history_rows: np.ndarray  # float32[slots after the window, target symbols, first units]
     second: np.ndarray
     second_bias: np.ndarray
     outcomes: np.ndarray
     outcome_bias: np.ndarray
 
 
-class JointBatch(NamedTuple):
-    """For one call of the decoder."""
+class Guide(NamedTuple):
+    """A network at work on one batch of sentences."""
 
-    model: JointModel
+    layers: Layers
     source_rows: np.ndarray  # float32[tokens + sentences, first units]: each centre's window, with the bias
-    first_row: np.ndarray  # int64[1]: of the sentence being searched
     keys: np.ndarray  # int64[_CACHE_SLOTS]
     units: np.ndarray  # float32[_CACHE_SLOTS, second units]
     first_units: np.ndarray  # float32: working space
     active: np.ndarray  # int32: working space
 
 
-def joint_model(network: Network, symbols: np.ndarray) -> JointModel:
-    targets = network.embeddings[: len(network.outcomes)]
+class Guides(NamedTuple):
+    symbols: np.ndarray  # int32[target words + 1]; empty in a model without networks
+    words: Guide
+    jumps: Guide
+    first_row: np.ndarray  # int64[1]: of the sentence being searched
+
+
+def lay_out(network: Network, target_symbols: int) -> Layers:
     by_slot = network.first.reshape(-1, network.embeddings.shape[1], len(network.first_bias))
-    return JointModel(symbols, targets @ by_slot[WINDOW:], *network[3:])
+    return Layers(network.embeddings[:target_symbols] @ by_slot[WINDOW:], *network[3:])
 
 
-def no_joint_model() -> JointModel:
-    shapes = ((0, 0, 0), (0, 0), 0, (0, 0), 0)
-    return JointModel(np.zeros(0, np.int32), *(np.zeros(shape, np.float32) for shape in shapes))
-
-
-def source_rows(network: Network, source: Sentences) -> np.ndarray:
+def new_guide(network: Network, layers: Layers, source: Sentences) -> Guide:
     inputs = network.embeddings[centre_windows(source)].reshape(-1, WINDOW * network.embeddings.shape[1])
-    return inputs @ network.first[: inputs.shape[1]] + network.first_bias
+    return _guide(layers, inputs @ network.first[: inputs.shape[1]] + network.first_bias)
 
 
-def new_joint_batch(model: JointModel, rows: np.ndarray) -> JointBatch:
-    first, second = model.second.shape
-    return JointBatch(
-        model,
-        rows,
-        np.zeros(1, np.int64),
-        np.full(_CACHE_SLOTS, -1, np.int64),
-        np.empty((_CACHE_SLOTS, second), np.float32),
-        np.empty(first, np.float32),
-        np.empty(first + 4, np.int32),
+def no_guides() -> Guides:
+    layers = Layers._make(np.zeros((0,) * dimensions, np.float32) for dimensions in (3, 2, 1, 2, 1))
+    guide = _guide(layers, layers.second)
+    return Guides(np.zeros(0, np.int32), guide, guide, np.zeros(1, np.int64))
+
+
+def _guide(layers: Layers, source_rows: np.ndarray) -> Guide:
+    first, second = layers.second.shape
+    cache = np.full(_CACHE_SLOTS, -1, np.int64), np.empty((_CACHE_SLOTS, second), np.float32)
+    return Guide(layers, source_rows, *cache, np.empty(first, np.float32), np.empty(first, np.int32))
+
+
+@inline
+def symbol_of(guides: Guides, word: int) -> int:
+    return np.int64(guides.symbols[min(word, len(guides.symbols) - 1)])  # type: ignore[return-value]
+
+
+@inline
+def _field(history: int, shift: int, bits: int) -> int:
+    return history >> shift & ((1 << bits) - 1)
+
+
+@inline
+def _jump_symbol(distance: int) -> int:
+    return NO_JUMP + min(max(distance, -LONGEST_JUMP), LONGEST_JUMP)
+
+
+@inline
+def write_symbol(guides: Guides, history: int, symbol: int, centre: int) -> tuple[float, float, int]:
+    """The scores of the word and of the jump to its centre, and the next history."""
+    words, first_row = _field(history, 0, _CENTRE), guides.first_row[0]
+    last, frontier = (
+        _field(history, _CENTRE, _POSITION_BITS) - 1,
+        _field(history, _FRONTIER, _POSITION_BITS) - 1,
     )
+    last_jump, jump = _jump_symbol((history >> _JUMP) - LONGEST_JUMP), _jump_symbol(centre - last)
+    before = first_row + max(last, 0), words, last_jump, _jump_symbol(frontier - last)
+    after = first_row + centre, words, jump, _jump_symbol(frontier - centre)
+    history = _field(words << _SYMBOL_BITS | symbol, 0, _CENTRE) | (centre + 1) << _CENTRE
+    history |= (max(frontier, centre) + 1) << _FRONTIER | (jump - NO_JUMP + LONGEST_JUMP) << _JUMP
+    return _score(guides.words, after, symbol), _score(guides.jumps, before, jump), history
+
+
+@inline
+def estimate_symbol(guides: Guides, symbol: int, centre: int) -> float:
+    """Without a history."""
+    blank = np.int64(BLANK)
+    return _score(
+        guides.words, (guides.first_row[0] + centre, blank * _ONE_IN_EACH_SLOT, blank, blank), symbol
+    )
+
+
+Context = tuple[
+    int, int, int, int
+]  # the window's row, the packed words, and the symbols of jump and frontier
+
+
+@inline
+def _score(guide: Guide, context: Context, outcome: int) -> float:
+    key = mix(context[1], context[0] << 10 | context[2] << 5 | context[3])
+    slot = key & (_CACHE_SLOTS - 1)
+    if guide.keys[slot] != key:
+        guide.keys[slot] = key
+        _evaluate(guide, context, guide.units[slot])
+    return _dot(guide.units[slot], guide.layers.outcomes[outcome]) + guide.layers.outcome_bias[outcome]
 
 
 @lean
-def score_symbol(joint: JointBatch, history: int, symbol: int, centre: int) -> float:
-    key = mix(history, joint.first_row[0] + centre)
-    slot = key & (_CACHE_SLOTS - 1)
-    units, outcome = joint.units[slot], joint.model.outcomes[symbol]
-    if joint.keys[slot] != key:
-        joint.keys[slot] = key
-        _first_layer(joint, history, centre)
-        _second_layer(joint.model, joint.first_units, joint.active, units)
-    return _dot(units, outcome) + joint.model.outcome_bias[symbol]
-
-
-@inline
-def symbol_of(model: JointModel, word: int) -> int:
-    return model.symbols[min(word, len(model.symbols) - 1)]
-
-
-@inline
-def extended(history: int, symbol: int, centre: int) -> int:
-    words = (history << _SYMBOL_BITS | symbol) & ((1 << _CENTRE_SHIFT) - 1)
-    return (centre + 1) << _CENTRE_SHIFT | words
+def _evaluate(guide: Guide, context: Context, units: np.ndarray) -> None:
+    rows, (window_row, words, jump, frontier) = guide.layers.history_rows, context
+    window, jumped, ahead = guide.source_rows[window_row], rows[HISTORY, jump], rows[HISTORY + 1, frontier]
+    last, second, third = _word_row(rows, words, 0), _word_row(rows, words, 1), _word_row(rows, words, 2)
+    for unit in range(len(window)):
+        total = window[unit] + jumped[unit] + ahead[unit] + last[unit] + second[unit] + third[unit]
+        guide.first_units[unit] = max(total, np.float32(0))
+    _second_layer(guide.layers, guide.first_units, guide.active, units)
 
 
 @view
-def _word_row(model: JointModel, history: int, slot: int) -> np.ndarray:
-    return model.history_rows[slot, history >> _SYMBOL_BITS * slot & _SYMBOL_MASK]
-
-
-@inline
-def _first_layer(joint: JointBatch, history: int, centre: int) -> None:
-    model, jump = joint.model, centre + 1 - (history >> _CENTRE_SHIFT)
-    jump = BLANK if history == UNKNOWN_HISTORY else NO_JUMP + min(max(jump, -LONGEST_JUMP), LONGEST_JUMP)
-    window, jumped = joint.source_rows[joint.first_row[0] + centre], model.history_rows[HISTORY, jump]
-    last, second, third = (
-        _word_row(model, history, 0),
-        _word_row(model, history, 1),
-        _word_row(model, history, 2),
-    )
-    for unit in range(len(window)):
-        joint.first_units[unit] = max(
-            window[unit] + jumped[unit] + last[unit] + second[unit] + third[unit], np.float32(0)
-        )
+def _word_row(rows: np.ndarray, words: int, slot: int) -> np.ndarray:
+    return rows[slot, _field(words, _SYMBOL_BITS * slot, _SYMBOL_BITS)]
 
 
 @summing
-def _second_layer(model: JointModel, inputs: np.ndarray, active: np.ndarray, units: np.ndarray) -> None:
+def _second_layer(layers: Layers, inputs: np.ndarray, active: np.ndarray, units: np.ndarray) -> None:
     """Most inputs are zero. The others' rows are added four at a time."""
     size = 0
     for unit in range(len(inputs)):
         active[size] = unit
         size += inputs[unit] > 0
     for unit in range(len(units)):
-        units[unit] = model.second_bias[unit]
+        units[unit] = layers.second_bias[unit]
     for first in range(0, size - 3, 4):
         a, b, c, d = active[first], active[first + 1], active[first + 2], active[first + 3]
-        rows = model.second[a], model.second[b], model.second[c], model.second[d]
+        rows = layers.second[a], layers.second[b], layers.second[c], layers.second[d]
         by = inputs[a], inputs[b], inputs[c], inputs[d]
         for unit in range(len(units)):
             units[unit] += (
                 by[0] * rows[0][unit] + by[1] * rows[1][unit] + by[2] * rows[2][unit] + by[3] * rows[3][unit]
             )
     for left_over in active[size - size % 4 : size]:
-        row, value = model.second[left_over], inputs[left_over]
+        row, value = layers.second[left_over], inputs[left_over]
         for unit in range(len(units)):
             units[unit] += value * row[unit]
     for unit in range(len(units)):

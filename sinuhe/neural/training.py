@@ -54,7 +54,9 @@ class Course(NamedTuple):
 
 def train_network(view: str, course: Course) -> Network:
     pairs, vectors, epochs, seed, recipe = course
-    random, events_of = np.random.default_rng([seed, *view.encode()]), VIEWS[view]
+    if VIEWS[view].of_jumps:  # there is much less to learn
+        epochs, recipe = epochs / 2, recipe._replace(first_units=128, second_units=64)
+    random, events_of = np.random.default_rng([seed, *view.encode()]), VIEWS[view].events
     size, counts = pairs.source.size, np.zeros(len(vectors))
     for first in range(0, size, _PAIRS_AT_ONCE):
         events, _ = events_of(pairs.take(np.arange(first, min(first + _PAIRS_AT_ONCE, size))))

@@ -11,6 +11,7 @@ from sinuhe.neural.network import Events
 REACH = 5  # words on each side of the window's centre
 WINDOW = 2 * REACH + 1
 HISTORY = 3
+SLOTS = WINDOW + HISTORY + 2
 LONGEST_JUMP = 7
 
 # The symbols: these, the jumps, then the frequent target words and source words.
@@ -86,18 +87,31 @@ def centre_windows(sentences: Sentences) -> np.ndarray:
     return _windows(tokens, _with_ends(sentences, starts)[1])
 
 
-def forward(pairs: Aligned) -> Seen:
-    """Each target word, and the end, from the source window, the words before it, and the jump from the last."""
+def _events(pairs: Aligned, of_jumps: bool) -> Seen:
+    """Each target word, and the end, is reached by a jump to its centre in the source and then written.
+
+    A context is a source window, the last words, the last jump, and how far the rightmost centre so far
+    lies ahead. A word sees these after its jump, and a jump before it.
+    """
     source, target, affiliations = pairs
     words, starts = _padded(target)
     centres, _ = _padded(Sentences(affiliations, target.offsets), -1, np.diff(source.offsets))
     (owners, places), (tokens, source_starts) = _with_ends(target, starts), _padded(source)
-    contexts = np.empty((len(places), WINDOW + HISTORY + 1), np.int32)
-    contexts[:, :WINDOW] = _windows(tokens, source_starts[owners] + centres[places])
+    seen = places - of_jumps
+    floors = source_starts[owners]  # they rise, so that a running maximum starts anew in each sentence
+    frontiers = np.maximum.accumulate(floors + centres[places - 1]) - floors
+    contexts = np.empty((len(places), SLOTS), np.int32)
+    contexts[:, :WINDOW] = _windows(tokens, floors + np.maximum(centres[seen], 0))
     for distance in range(1, HISTORY + 1):
         contexts[:, WINDOW + distance - 1] = words[places - distance]
-    contexts[:, -1] = NO_JUMP + (centres[places] - centres[places - 1]).clip(-LONGEST_JUMP, LONGEST_JUMP)
-    return Events(contexts, words[places]), owners
+    contexts[:, -2] = _jump_symbols(centres[seen] - centres[seen - 1])
+    contexts[:, -1] = _jump_symbols(frontiers - centres[seen])
+    outcomes = _jump_symbols(centres[places] - centres[places - 1]) if of_jumps else words[places]
+    return Events(contexts, outcomes), owners
+
+
+def _jump_symbols(distances: np.ndarray) -> np.ndarray:
+    return NO_JUMP + distances.clip(-LONGEST_JUMP, LONGEST_JUMP)
 
 
 def _mirrored(pairs: Aligned) -> Aligned:
@@ -130,27 +144,25 @@ def _swapped(pairs: Aligned) -> Aligned:
     return Aligned(target, source, inherited)
 
 
-def backward(pairs: Aligned) -> Seen:
-    return forward(_mirrored(pairs))
+class View(NamedTuple):
+    arrange: Callable[[Aligned], Aligned]
+    of_jumps: bool
+
+    def events(self, pairs: Aligned) -> Seen:
+        return _events(self.arrange(pairs), self.of_jumps)
 
 
-def reverse(pairs: Aligned) -> Seen:
-    """Source words from the target, which notices what a translation leaves out."""
-    return forward(_swapped(pairs))
+def _unchanged(pairs: Aligned) -> Aligned:
+    return pairs
 
 
-def jumps(pairs: Aligned) -> Seen:
-    (contexts, outcomes), owners = forward(pairs)
-    following = np.flatnonzero(outcomes != AFTER)
-    shifted = contexts[following]
-    shifted[:, WINDOW + 1 : -1] = shifted[:, WINDOW:-2]
-    shifted[:, WINDOW] = outcomes[following]
-    return Events(shifted, contexts[following + 1, -1]), owners[following]
-
-
-VIEWS: dict[str, Callable[[Aligned], Seen]] = {
-    "forward": forward,
-    "backward": backward,
-    "reverse": reverse,
-    "jumps": jumps,
+# Backward is from right to left. Reverse is the source from the target, which notices what is left out.
+VIEWS = {
+    "forward": View(_unchanged, False),
+    "forward-jumps": View(_unchanged, True),
+    "backward": View(_mirrored, False),
+    "backward-jumps": View(_mirrored, True),
+    "reverse": View(_swapped, False),
+    "reverse-jumps": View(_swapped, True),
 }
+GUIDES, RESCORERS = tuple(VIEWS)[:2], tuple(VIEWS)[2:]  # in search, and after it

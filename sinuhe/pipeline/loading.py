@@ -7,14 +7,14 @@ from sinuhe.biphrases.lexical import LexicalTable
 from sinuhe.biphrases.table import Phrases, Table
 from sinuhe.decode.decoder import MODES, Decoder
 from sinuhe.decode.fallbacks import Guesser
-from sinuhe.decode.features import Biphrases, starting_weights
+from sinuhe.decode.features import Biphrases, starting_weights, weight_vector
 from sinuhe.lm.query import LanguageModel
 from sinuhe.model.dense import folded_weights
 from sinuhe.model.features import Model
-from sinuhe.neural.ensemble import GUIDE
-from sinuhe.neural.query import joint_model, no_joint_model
 from sinuhe.pipeline.networks import load_ensemble
 from sinuhe.storage.directory import ModelDirectory
+
+SEARCH = "search"  # in a model with networks: the weights that make the lists, which those of "beam" rescore
 
 
 def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -> Decoder:
@@ -38,14 +38,13 @@ def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -
         embedding_scores,
     )
     guesser = Guesser(source, target, directory.load_arrays("extract/lexical", LexicalTable), neighbours)
-    joint = joint_model(ensemble.networks[GUIDE], ensemble.symbols.target) if ensemble else no_joint_model()
-    return Decoder(source, target, biphrases, contexts, language_model, guesser, ensemble, joint)
+    search = load_feature_weights(directory).get(SEARCH)
+    search_weights = None if search is None else weight_vector(search)
+    return Decoder(source, target, biphrases, contexts, language_model, guesser, ensemble, search_weights)
 
 
 def load_feature_weights(directory: ModelDirectory) -> dict[str, dict[str, float]]:
-    """For each mode. A feature that a stored model does not name has weight 0."""
+    """For each mode, and perhaps SEARCH. A feature that a stored model does not name has weight 0."""
     if directory.has("tune"):
-        return {
-            mode: {"suggestions": 1.0, **named} for mode, named in directory.load_json("tune/weights").items()
-        }
+        return directory.load_json("tune/weights")
     return {mode: starting_weights(mode) for mode in MODES}
