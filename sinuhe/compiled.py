@@ -5,13 +5,20 @@ from typing import Any, TypeVar, cast
 
 from llvmlite import ir
 from numba import njit, types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _compile(function: Function, **options: bool | str | set[str]) -> Function:
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+def _compile(function: Function, **options: bool | str) -> Function:
+    compiler = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast(Function, compiler(function))
+
+
+def _register(function: Function, **options: bool | set[str]) -> Function:
+    """With no entry from Python: for arguments of many arrays, that takes longer to compile and load than the code."""
+    compiler = register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)
+    return cast(Function, compiler(function))
 
 
 def kernel(function: Function) -> Function:
@@ -29,13 +36,18 @@ def lean(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A small `lean` helper that is compiled into its callers."""
-    return _compile(function, _nrt=False, forceinline=True)
+    """A `lean` helper that is compiled into its callers. Called from Python, it is plain Python."""
+    return _register(function, forceinline=True)
+
+
+def routine(function: Function) -> Function:
+    """Like `inline`, for a helper that is too large to copy."""
+    return _register(function)
 
 
 def summing(function: Function) -> Function:
     """An `inline` helper whose sums may be reordered, so that they vectorise."""
-    return _compile(function, _nrt=False, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
+    return _register(function, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
 
 
 def view(function: Function) -> Function:

@@ -59,7 +59,8 @@ def test_the_table_and_its_counts_equal_a_naive_extractors(extraction, pruning):
     table = reference.biphrases_of(extraction.phrases)
     assert len(set(table)) == len(table)
     counts = dict(zip(table, extraction.table.counts.tolist(), strict=True))
-    assert counts == reference.naive_table(PAIRS, table, **pruning)
+    unpruned = extracted(PAIRS, {"min_count": 1, "max_translations": 1000}, Tasks())
+    assert counts == reference.naive_table(PAIRS, reference.biphrases_of(unpruned.phrases), **pruning)
 
 
 def test_source_phrases_are_counted_wherever_they_occur(extraction):

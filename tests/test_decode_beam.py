@@ -39,8 +39,7 @@ def known_sentences(case, count, lengths):
 
 def random_weights(seed):
     weights = np.random.default_rng(seed).normal(0, 1, len(FEATURES))
-    weights[[feature.name == "overlaps" for feature in FEATURES]] = 4
-    return weights
+    return weights + weight_vector({"overlaps": 4, "distortion": -3 * (seed % 2)})
 
 
 class Sentence:
@@ -51,7 +50,9 @@ class Sentence:
         found = inspect(case.model, self.problem.lattices, 0)
         self.occurrences = {
             reference.Occurrence(start, case.table[number]): (number, total, posterior)
-            for start, number, total, posterior in zip(found.starts, found.biphrases, found.totals, found.posteriors, strict=True)
+            for start, number, total, posterior in zip(
+                found.starts, found.biphrases, found.totals, found.posteriors, strict=True
+            )
         }
 
     def overlap(self, last, following):
@@ -123,7 +124,9 @@ class Sentence:
 def hypotheses(case, results):
     for row, score in enumerate(results.scores):
         steps = results.steps[results.step_offsets[row] : results.step_offsets[row + 1]]
-        derivation = [reference.Occurrence(int(step["start"]), case.table[step["biphrase"]]) for step in steps]
+        derivation = [
+            reference.Occurrence(int(step["start"]), case.table[step["biphrase"]]) for step in steps
+        ]
         words = results.words["word"][results.word_offsets[row] : results.word_offsets[row + 1]]
         yield derivation, words.tolist(), results.features[row], score
 

@@ -1,7 +1,6 @@
 """The dynamic programs, held against enumeration of the feasible set."""
 
 import math
-import random
 from collections import Counter
 from itertools import pairwise
 
@@ -10,68 +9,15 @@ import pytest
 
 import model_reference as reference
 import sinuhe
-from corpus_helpers import write
+from model_cases import Case, untrained_model
 from sinuhe.decode.features import weight_vector
-from sinuhe.model.chains import add_up_parts, find_posteriors, log_partition, new_chart
-from sinuhe.model.features import score_occurrences
+from sinuhe.model.chains import add_up_parts, find_posteriors, log_partition
 from sinuhe.model.lattice import DENSE_FEATURES
 from sinuhe.model.objective import Objective
 from sinuhe.model.training_set import TrainingSet
-from sinuhe.pipeline.loading import load_decoder
-from sinuhe.storage.directory import ModelDirectory
 
 WORD_BONUS, COPY_PENALTY = 0.3, -2.0
 FEATURE_WEIGHTS = {"model": 1, "words": WORD_BONUS, "copies": COPY_PENALTY, "lexicon-words": -1000}
-
-
-def untrained_model(folder, sources, targets, links, **pruning):
-    files = {"source": sources, "target": targets, "alignments": links}
-    files |= {"dev_source": sources[:1], "dev_target": targets[:1]}
-    files = {name: write(folder / name, lines) for name, lines in files.items()}
-    settings = {"source_language": "de", "target_language": "en", "tokenized": True, "embeddings": False}
-    return ModelDirectory(
-        sinuhe.train(folder / "model", until="lm", workers=1, **settings, **files, **pruning)
-    )
-
-
-class Case:
-    """A model of a random corpus, with random weights."""
-
-    def __init__(self, folder, seed):
-        sources, targets, links = zip(*reference.random_pairs(seed, count=120, longest=5), strict=True)
-        self.directory = untrained_model(
-            folder,
-            [" ".join(f"s{word}" for word in source) for source in sources],
-            [" ".join(f"t{word}" for word in target) for target in targets],
-            [" ".join(f"{i}-{j}" for i, j in row) for row in links],
-            max_translations=3,
-        )
-        self.weights = np.random.default_rng(seed).normal(0.5, 1, len(TrainingSet(self.directory).counts))
-        self.decoder = load_decoder(self.directory, self.weights)
-        self.model = self.decoder.biphrases.model
-        self.table = reference.biphrases_of(self.decoder.biphrases.phrases)
-
-    def sentences(self, count):
-        generator, words = random.Random(0), [*self.decoder.source.words * 4, "unseen"]
-        return [generator.choices(words, k=generator.choice([1, 3, 4, 5, 5, 6])) for _ in range(count)]
-
-    def scored(self, words):
-        """The spans, a chart with the occurrences' scores, and {occurrence: its number}."""
-        lattices = self.decoder.pose([words]).lattices
-        chart, source = new_chart(lattices), self.decoder.source.encode([words]).tokens.tolist()
-        score_occurrences(self.model, lattices.spans, lattices.contexts, chart.scores)
-        numbers = {
-            reference.ranked_at(self.table, source, number, rank): span["first"] + rank
-            for number, span in enumerate(lattices.spans)
-            for rank in range(span["size"])
-        }
-        assert numbers.keys() == {
-            reference.Occurrence(start, biphrase)
-            for start in range(len(source))
-            for biphrase in self.table
-            if biphrase.source == tuple(source[start : start + len(biphrase.source)])
-        }
-        return lattices.spans, chart, numbers
 
 
 @pytest.fixture(scope="module", params=[1, 2, 3])

@@ -33,7 +33,9 @@ def naive_events(view, source, target, centres):
     if view.startswith("reverse"):
         last = {centre: position for position, centre in enumerate(centres)}
         size = len(source)
-        centres = [next((last[at] for at in range(own, size) if at in last), len(target)) for own in range(size)]
+        centres = [
+            next((last[at] for at in range(own, size) if at in last), len(target)) for own in range(size)
+        ]
         source, target = target, source
 
     def jump(distance):
@@ -78,12 +80,21 @@ def test_the_gradient_equals_finite_differences():
     network = Network._make(array.astype(float) for array in random_network(generator))
     events = Events(generator.integers(WORDS.stop, size=(6, SLOTS)), np.array([3, 5, 5, 9, 20, 3]))
     candidates = Candidates(np.array([1, 3, 5, 9, 11, 20]), -generator.random(6))
-    masks = Masks(*(generator.choice([0, 1.5, 1.5], (6, len(layer))) for layer in (network.first, network.second)))
+    masks = Masks(
+        *(generator.choice([0, 1.5, 1.5], (6, len(layer))) for layer in (network.first, network.second))
+    )
     _, slopes = gradients(network, events, candidates, masks, 0.3)
-    rows = {"embeddings": events.contexts.ravel(), "outcomes": candidates.outcomes, "outcome_bias": candidates.outcomes}
+    rows = {
+        "embeddings": events.contexts.ravel(),
+        "outcomes": candidates.outcomes,
+        "outcome_bias": candidates.outcomes,
+    }
     for name, array in network._asdict().items():
         change = generator.normal(0, 1e-6, array.shape)
-        up, down = (gradients(network._replace(**{name: array + way}), events, candidates, masks, 0.3)[0] for way in (change, -change))
+        up, down = (
+            gradients(network._replace(**{name: array + way}), events, candidates, masks, 0.3)[0]
+            for way in (change, -change)
+        )
         expected = (getattr(slopes, name) * change[rows.get(name, slice(None))]).sum()
         assert (up - down) / 2 == pytest.approx(expected, rel=1e-4), name
 
@@ -91,7 +102,9 @@ def test_the_gradient_equals_finite_differences():
 def test_training_learns_a_word_for_word_code_and_normalises_itself():
     def coded(seed, count):
         triples = random_triples(seed, count)
-        return aligned([(source, [word + 12 for word in source], range(len(source))) for source, _, _ in triples])
+        return aligned(
+            [(source, [word + 12 for word in source], range(len(source))) for source, _, _ in triples]
+        )
 
     recipe = Recipe(dimensions=16, first_units=48, second_units=32, batch=32, samples=8)
     network = train_network("forward", Course(coded(4, 600), np.zeros((WORDS.stop + 12, 0)), 10, 1, recipe))

@@ -14,7 +14,9 @@ from sinuhe.tune.pool import Pool, chosen, maximise_expected_bleu, merge
 
 def test_statistics_equal_those_of_sacrebleu():
     generator = random.Random(1)
-    texts = [[generator.choices(range(3), k=generator.randint(0, most)) for _ in range(200)] for most in (12, 15)]
+    texts = [
+        [generator.choices(range(3), k=generator.randint(0, most)) for _ in range(200)] for most in (12, 15)
+    ]
     statistics = bleu_statistics(pack(texts[0]), np.arange(201), pack(texts[1]))
     hypotheses, references = ([" ".join(map(str, words)) for words in text] for text in texts)
     expected = BLEU(tokenize="none").corpus_score(hypotheses, [references])
@@ -53,4 +55,6 @@ def test_merging_drops_only_repeats():
 
 
 def test_a_trained_model_is_tuned_for_both_modes(toy_model):
-    assert min(ModelDirectory(toy_model).report("tune")["dev_bleu"][mode] for mode in ("beam", "vanilla")) > 60
+    assert (
+        min(ModelDirectory(toy_model).report("tune")["dev_bleu"][mode] for mode in ("beam", "vanilla")) > 60
+    )

@@ -4,11 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import inline, lean
+from sinuhe.compiled import inline, routine
 from sinuhe.decode.features import LANGUAGE_MODEL, NEURAL_JUMPS, NEURAL_WORDS, UNKNOWN_TO_LM, Tally, charge
 from sinuhe.lm.query import EMPTY_STATE, LanguageModel, advance, finish, knows, start_state
-from sinuhe.neural.query import FIRST_HISTORY, Guides, estimate_symbol, symbol_of, write_symbol
+from sinuhe.neural.query import (
+    FIRST_HISTORY,
+    Guides,
+    estimate_jump,
+    estimate_symbol,
+    score_jump,
+    symbol_of,
+    write_symbol,
+)
 from sinuhe.neural.views import AFTER
+
+_DEPARTURE_SHARE = 0.5  # a network that knows the history finds the way back likelier than one that does not
 
 State = tuple[int, int]  # of the language model, and the networks' history
 
@@ -35,9 +45,10 @@ def _charge_language_model(
     return charge(tally, LANGUAGE_MODEL, log_probability) + charge(tally, UNKNOWN_TO_LM, unknown), state
 
 
-@lean
+@routine
 def _charge_guides(tally: Tally, guides: Guides, history: int, symbol: int, centre: int) -> tuple[float, int]:
-    word_score, jump_score, history = write_symbol(guides, history, symbol, centre)
+    jump_score = score_jump(guides, history, centre)
+    word_score, history = write_symbol(guides, history, symbol, centre)
     return charge(tally, NEURAL_WORDS, word_score) + charge(tally, NEURAL_JUMPS, jump_score), history
 
 
@@ -61,11 +72,30 @@ def charge_ending(tally: Tally, models: FluencyModels, state: State, sentence_le
 
 
 @inline
-def estimate_fluency(tally: Tally, models: FluencyModels, words: np.ndarray) -> float:
-    """Without knowing what comes before. The network sees each word alone, which its cache makes cheap."""
+def estimate_fluency(tally: Tally, models: FluencyModels, words: np.ndarray, start: int, end: int) -> float:
+    """For the words of a span, without knowing what comes before, and as if reached without a jump."""
     score, _ = _charge_language_model(tally, models.words, np.int64(EMPTY_STATE), words)
-    if len(models.guides.symbols):
+    guides, last = models.guides, start - 1
+    if len(guides.symbols):
         for word in words:
-            guess = estimate_symbol(models.guides, symbol_of(models.guides, word.word), np.int64(word.source))
-            score += charge(tally, NEURAL_WORDS, guess)
+            centre = np.int64(word.source)
+            score += charge(
+                tally, NEURAL_WORDS, estimate_symbol(guides, symbol_of(guides, word.word), centre)
+            )
+            score += charge(tally, NEURAL_JUMPS, estimate_jump(guides, last, centre))
+            last = centre
+        # A jump over silent words is paid only by the next word, and must not look free until then.
+        score += charge(
+            tally, NEURAL_JUMPS, estimate_jump(guides, last, end) - estimate_jump(guides, end - 1, end)
+        )
     return score
+
+
+@routine
+def estimate_detour(tally: Tally, guides: Guides, history: int, start: int, end: int, gap: int) -> float:
+    """What `estimate_fluency` leaves out: the real jump to a span, and that from it to the first gap."""
+    arrival = score_jump(guides, history, start) - estimate_jump(guides, start - 1, start)
+    departure = (
+        0.0 if gap == end else estimate_jump(guides, end - 1, gap) - estimate_jump(guides, end - 1, end)
+    )
+    return charge(tally, NEURAL_JUMPS, arrival + _DEPARTURE_SHARE * departure)

@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from sinuhe.compiled import inline, kernel, lean
+from sinuhe.compiled import inline, kernel, routine
 from sinuhe.decode.features import Tally
 from sinuhe.decode.hypotheses import ROOT, charge_transition
 from sinuhe.decode.options import Choices, Scoring, charge_step
@@ -52,7 +52,7 @@ def best_paths(
     return np.array(cells), np.array(firsts), np.array(scores)
 
 
-@lean
+@routine
 def _hash_backwards(choices: Choices, step_number: int, ahead: int) -> int:
     step = choices.steps[step_number]
     for place in range(choices.options[step.option].word_stop - 1, step.first_word - 1, -1):
@@ -60,7 +60,7 @@ def _hash_backwards(choices: Choices, step_number: int, ahead: int) -> int:
     return ahead
 
 
-@lean
+@routine
 def write_path(
     scoring: Scoring,
     choices: Choices,

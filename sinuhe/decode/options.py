@@ -17,7 +17,7 @@ from sinuhe.biphrases.table import (
     part_span,
     spoken_tokens,
 )
-from sinuhe.compiled import inline, lean
+from sinuhe.compiled import inline, routine
 from sinuhe.decode.features import POSTERIOR_FLOOR, Biphrases, Tally, charge_all, charge_occurrence
 from sinuhe.decode.fluency import FluencyModels, estimate_fluency
 from sinuhe.decode.results import NONE, WORD, Fallbacks, write_fallback, write_tokens
@@ -90,7 +90,7 @@ def charge_step(tally: Tally, scoring: Scoring, option: np.void, step: np.void) 
     return score
 
 
-@lean
+@routine
 def collect_choices(
     scoring: Scoring,
     spans: np.ndarray,
@@ -114,7 +114,7 @@ def collect_choices(
         option = choices.options[step.option]
         step.score = charge_step(tally, scoring, option, step)
         new_words = choices.words[step.first_word : option.word_stop]
-        step.estimate = step.score + estimate_fluency(tally, scoring.fluency, new_words)
+        step.estimate = step.score + estimate_fluency(tally, scoring.fluency, new_words, step.start, step.end)
         _join_group(choices, number)
     _find_exits(scoring.biphrases, spans, choices)
     _estimate_future(words, choices)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
-from sinuhe.compiled import inline, lean
+from sinuhe.compiled import inline, routine
 from sinuhe.decode.features import DISTORTION, Tally
-from sinuhe.decode.fluency import first_state
+from sinuhe.decode.fluency import estimate_detour, first_state
 from sinuhe.decode.hypotheses import HYPOTHESIS, ROOT, charge_placement, charge_transition, cover
 from sinuhe.decode.options import DISTORTION_LIMIT, Choices, Scoring
 from sinuhe.decode.results import NONE
@@ -39,7 +39,7 @@ def new_stacks(words: int, beam: int) -> Stacks:
     )
 
 
-@lean
+@routine
 def search(scoring: Scoring, choices: Choices, words: int, tally: Tally, stacks: Stacks) -> None:
     root = stacks.hypotheses[ROOT]
     root.score, (root.state, root.history) = 0.0, first_state(scoring.fluency)
@@ -48,7 +48,7 @@ def search(scoring: Scoring, choices: Choices, words: int, tally: Tally, stacks:
     stacks.survivors[0, 0], stacks.sizes[0] = ROOT, 1
     made = 1
     for stack in range(1, words + 1):
-        waiting = _gather_candidates(scoring.biphrases.reordering, choices, stack, words, tally, stacks)
+        waiting = _gather_candidates(scoring, choices, stack, words, tally, stacks)
         for place in range(waiting // 2 - 1, -1, -1):
             _sift_down(stacks, waiting, place, stacks.priorities[place], stacks.candidates[place])
         stacks.sizes[stack] = 0
@@ -66,7 +66,7 @@ def search(scoring: Scoring, choices: Choices, words: int, tally: Tally, stacks:
 
 @inline
 def _gather_candidates(
-    reordering: np.ndarray, choices: Choices, stack: int, words: int, tally: Tally, stacks: Stacks
+    scoring: Scoring, choices: Choices, stack: int, words: int, tally: Tally, stacks: Stacks
 ) -> int:
     """The best step of each group that takes an earlier hypothesis into this stack."""
     waiting = 0
@@ -79,14 +79,14 @@ def _gather_candidates(
             ):
                 step = choices.disjoint[start * SPAN_STRIDE + length]
                 if step != NONE and _is_free(last, start, length) and start - last.end <= DISTORTION_LIMIT:
-                    waiting = _propose(reordering, choices, parent, step, tally, stacks, waiting)
+                    waiting = _propose(scoring, choices, parent, step, tally, stacks, waiting)
             if last.option == NONE or not choices.options[last.option].exit_lengths >> length & 1:
                 continue
             option = choices.options[last.option]
             for gate in choices.exits[option.first_exit : option.exit_stop]:
                 step = choices.overlapping[gate, length]
                 if step != NONE and _may_overlap(last, choices.steps[step].start, length):
-                    waiting = _propose(reordering, choices, parent, step, tally, stacks, waiting)
+                    waiting = _propose(scoring, choices, parent, step, tally, stacks, waiting)
     return waiting
 
 
@@ -103,7 +103,7 @@ def _may_overlap(last: np.void, start: int, length: int) -> bool:
 
 @inline
 def _propose(
-    reordering: np.ndarray,
+    scoring: Scoring,
     choices: Choices,
     parent: int,
     number: int,
@@ -115,7 +115,9 @@ def _propose(
     option = choices.options[step.option]
     gap, covered = cover(last, step.start, step.end)
     future = choices.future[gap, covered] - tally.weights[DISTORTION] * abs(option.end - gap)
-    placement = charge_placement(tally, reordering, last, step, option.biphrase)
+    placement = charge_placement(tally, scoring.biphrases.reordering, last, step, option.biphrase)
+    if len(scoring.fluency.guides.symbols):
+        placement += estimate_detour(tally, scoring.fluency.guides, last.history, step.start, step.end, gap)
     stacks.priorities[waiting] = last.score + step.estimate + placement + future
     stacks.candidates[waiting] = np.int64(parent) << 32 | number
     return waiting + 1

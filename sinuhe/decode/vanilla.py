@@ -15,7 +15,7 @@ from sinuhe.biphrases.table import (
     part_length,
     part_target_offset,
 )
-from sinuhe.compiled import inline, kernel, lean
+from sinuhe.compiled import inline, kernel, routine
 from sinuhe.decode.features import Biphrases, Tally, charge_all, charge_biphrase
 from sinuhe.decode.results import NONE, Fallbacks, Results, new_results, trimmed, write_fallback, write_tokens
 from sinuhe.model.chains import Chart, add_up_parts, new_chart
@@ -88,7 +88,7 @@ def _offer(best: np.void, score: float, occurrence: int) -> None:
         best["score"], best["occurrence"] = score, occurrence
 
 
-@lean
+@routine
 def _find_best_chains(
     biphrases: Biphrases,
     spans: np.ndarray,
@@ -138,7 +138,7 @@ def _extend(spans: np.ndarray, occurrence: int, parts: np.ndarray, trellis: _Tre
     return score
 
 
-@lean
+@routine
 def _read_chain(
     biphrases: Biphrases,
     spans: np.ndarray,
@@ -173,7 +173,7 @@ def _read_chain(
     return size
 
 
-@lean
+@routine
 def _write_words(
     phrases: Phrases, fallbacks: Fallbacks, steps: np.ndarray, entries: np.ndarray, words: np.ndarray
 ) -> int:
@@ -201,7 +201,7 @@ def _write_words(
     return size
 
 
-@lean
+@routine
 def _reverse(records: np.ndarray, spare: np.ndarray) -> None:
     for place in range(len(records) // 2):
         spare[0] = records[place]

@@ -110,7 +110,7 @@ def part_occurrence(spans: np.ndarray, start: int, part: int) -> int:
 def prefetch_sentence(
     table: Table, weights: np.ndarray, ranks: np.ndarray, spans: np.ndarray, contexts: np.ndarray
 ) -> None:
-    """A large table is not in the cache, and waiting for all its rows at once costs little more than for one."""
+    """A large table is not in the cache. Waiting for all its rows at once costs little more than one."""
     for span in spans:
         if span.size:
             prefetch(table.part_offsets, span.first_biphrase)

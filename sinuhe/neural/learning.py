@@ -25,7 +25,7 @@ class Recipe(NamedTuple):
     decay: float = 0.05
     input_dropout: float = 0.2
     unit_dropout: float = 0.1
-    self_normalisation: float = 0.1
+    self_normalisation: float = 0.3
 
 
 class Candidates(NamedTuple):

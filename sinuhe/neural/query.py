@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import inline, lean, summing, view
+from sinuhe.compiled import inline, routine, summing, view
 from sinuhe.corpus.sentences import Sentences
 from sinuhe.hashing import mix
 from sinuhe.neural.network import Network
@@ -90,28 +90,45 @@ def _jump_symbol(distance: int) -> int:
 
 
 @inline
-def write_symbol(guides: Guides, history: int, symbol: int, centre: int) -> tuple[float, float, int]:
-    """The scores of the word and of the jump to its centre, and the next history."""
-    words, first_row = _field(history, 0, _CENTRE), guides.first_row[0]
-    last, frontier = (
-        _field(history, _CENTRE, _POSITION_BITS) - 1,
-        _field(history, _FRONTIER, _POSITION_BITS) - 1,
+def _positions(history: int) -> tuple[int, int]:
+    """The last centre and the rightmost."""
+    return _field(history, _CENTRE, _POSITION_BITS) - 1, _field(history, _FRONTIER, _POSITION_BITS) - 1
+
+
+@inline
+def score_jump(guides: Guides, history: int, centre: int) -> float:
+    (last, frontier), last_jump = _positions(history), _jump_symbol((history >> _JUMP) - LONGEST_JUMP)
+    row, words = guides.first_row[0] + max(last, 0), _field(history, 0, _CENTRE)
+    return _score(
+        guides.jumps, (row, words, last_jump, _jump_symbol(frontier - last)), _jump_symbol(centre - last)
     )
-    last_jump, jump = _jump_symbol((history >> _JUMP) - LONGEST_JUMP), _jump_symbol(centre - last)
-    before = first_row + max(last, 0), words, last_jump, _jump_symbol(frontier - last)
-    after = first_row + centre, words, jump, _jump_symbol(frontier - centre)
+
+
+@inline
+def write_symbol(guides: Guides, history: int, symbol: int, centre: int) -> tuple[float, int]:
+    """The word's score, after the jump to its centre, and the next history."""
+    (last, frontier), words = _positions(history), _field(history, 0, _CENTRE)
+    jump = _jump_symbol(centre - last)
+    context = guides.first_row[0] + centre, words, jump, _jump_symbol(frontier - centre)
     history = _field(words << _SYMBOL_BITS | symbol, 0, _CENTRE) | (centre + 1) << _CENTRE
     history |= (max(frontier, centre) + 1) << _FRONTIER | (jump - NO_JUMP + LONGEST_JUMP) << _JUMP
-    return _score(guides.words, after, symbol), _score(guides.jumps, before, jump), history
+    return _score(guides.words, context, symbol), history
+
+
+@inline
+def _without_history(guides: Guides, centre: int) -> "Context":
+    blank = np.int64(BLANK)
+    return guides.first_row[0] + max(centre, 0), blank * _ONE_IN_EACH_SLOT, blank, blank
 
 
 @inline
 def estimate_symbol(guides: Guides, symbol: int, centre: int) -> float:
-    """Without a history."""
-    blank = np.int64(BLANK)
-    return _score(
-        guides.words, (guides.first_row[0] + centre, blank * _ONE_IN_EACH_SLOT, blank, blank), symbol
-    )
+    return _score(guides.words, _without_history(guides, centre), symbol)
+
+
+@inline
+def estimate_jump(guides: Guides, last: int, centre: int) -> float:
+    return _score(guides.jumps, _without_history(guides, last), _jump_symbol(centre - last))
 
 
 Context = tuple[
@@ -129,7 +146,7 @@ def _score(guide: Guide, context: Context, outcome: int) -> float:
     return _dot(guide.units[slot], guide.layers.outcomes[outcome]) + guide.layers.outcome_bias[outcome]
 
 
-@lean
+@routine
 def _evaluate(guide: Guide, context: Context, units: np.ndarray) -> None:
     rows, (window_row, words, jump, frontier) = guide.layers.history_rows, context
     window, jumped, ahead = guide.source_rows[window_row], rows[HISTORY, jump], rows[HISTORY + 1, frontier]

@@ -8,7 +8,17 @@ from sinuhe.biphrases.completion import LOWEST, WORD, AlignedPairs, complete
 from sinuhe.biphrases.table import SILENT
 from sinuhe.neural.learning import Learner, Recipe, new_network
 from sinuhe.neural.network import Events, Network
-from sinuhe.neural.views import BLANK, FIRST_WORD, RARE_SOURCE, RARE_TARGET, VIEWS, WINDOW, Aligned, Symbols
+from sinuhe.neural.views import (
+    BLANK,
+    FIRST_WORD,
+    GUIDES,
+    RARE_SOURCE,
+    RARE_TARGET,
+    VIEWS,
+    WINDOW,
+    Aligned,
+    Symbols,
+)
 
 _FEWEST_SIGHTINGS = 2
 _MOST_WORDS = 30_000
@@ -71,8 +81,8 @@ def train_network(view: str, course: Course) -> Network:
     done, total = 0, epochs * counts.sum()
     for first in range(0, len(order), _PAIRS_AT_ONCE):
         (contexts, outcomes), _ = events_of(pairs.take(order[first : first + _PAIRS_AT_ONCE]))
-        if view == "forward":
-            # Search also asks what a word is worth before its history is known.
+        if view in GUIDES:
+            # Search also asks what a word or jump is worth before its history is known.
             contexts[random.random(len(contexts)) < _BLANK_SHARE, WINDOW:] = BLANK
         for rows in np.array_split(random.permutation(len(outcomes)), -(-len(outcomes) // recipe.batch)):
             learner.learn(Events(contexts[rows], outcomes[rows]), max(1 - done / total, 0))
