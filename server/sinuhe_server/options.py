@@ -11,7 +11,7 @@ class ServerOptions:
     security: Security = Security()  # noqa: RUF009 (immutable)
     shards: int = 1
     epochs: int | None = None  # None: as the model's settings say
-    min_gain: float = 0.003
+    min_gain: float = 0.015
     max_staleness: int = 2000
     checkpoint_seconds: float = 60.0
     lease_seconds: float = 5.0

@@ -7,6 +7,8 @@ import numpy as np
 
 from sinuhe.corpus.sentences import Sentences
 
+_TOKENS_FOR_ONE_SAMPLER = 20_000_000
+
 
 class Schedule(NamedTuple):
     """Independent Gibbs samplers, whose results are averaged, and their sweeps under each model."""
@@ -29,11 +31,14 @@ class Direction(NamedTuple):
 def schedule_for(tokens: int) -> Schedule:
     """The more tokens the two languages have, the fewer sweeps they need and can afford.
 
-    For the same time, more samplers make fewer errors than more sweeps, so there are at least three.
+    For the same time, more samplers make fewer errors than more sweeps, so there are at least three,
+    up to a size at which the links are sure enough for one.
     """
     samplers, sweeps = 3, min(max(round(2500 / tokens ** (1 / 3)), 4), 100)
     if sweeps >= 50:
         samplers, sweeps = 6, sweeps // 2
+    elif tokens > _TOKENS_FOR_ONE_SAMPLER:
+        samplers, sweeps = 1, sweeps * 3 // 2
     early_sweeps = max(2, sweeps // 4)
     return Schedule(samplers, early_sweeps, early_sweeps, sweeps)
 

@@ -24,7 +24,7 @@ from sinuhe.neural.query import no_guides
 
 MODES = ("beam", "vanilla")
 DEFAULT_BEAM = 100
-MIN_POSTERIOR = 1e-3
+MIN_POSTERIOR = 5e-3
 _MOST_RESCORED = 100
 
 

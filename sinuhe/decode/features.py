@@ -28,24 +28,25 @@ class Feature(NamedTuple):
     name: str
     beam: float  # starting weight
     vanilla: float | None  # None: the vanilla decoder does not use it
+    least: float  # that tuning may choose
 
 
 FEATURES: list[Feature] = []
 
 
-def _feature(name: str, beam: float, vanilla: float | None = None) -> int:
-    FEATURES.append(Feature(name, beam, vanilla))
+def _feature(name: str, beam: float, vanilla: float | None = None, least: float = -np.inf) -> int:
+    FEATURES.append(Feature(name, beam, vanilla, least))
     return len(FEATURES) - 1
 
 
-MODEL = _feature("model", 0.8, 1.0)
-POSTERIOR = _feature("posterior", 1.8)
-WORDS = _feature("words", 7.0, 0.5)
-SILENT_WORDS = _feature("silent", -0.8, 0.0)
-LEXICAL = _feature("lexical", 0.2, 0.0)
-REVERSE_LEXICAL = _feature("reverse-lexical", 0.6, 0.0)
-REVERSE_FREQUENCY = _feature("reverse-frequency", 1.2, 0.0)
-SINGLETONS = _feature("singletons", 0.0, 0.0)
+MODEL = _feature("model", 1.5, 1.0)
+POSTERIOR = _feature("posterior", 2.0)
+WORDS = _feature("words", 10.0, 2.0)
+SILENT_WORDS = _feature("silent", -0.8, 0.5)
+LEXICAL = _feature("lexical", 1.0, 0.3)
+REVERSE_LEXICAL = _feature("reverse-lexical", 0.3, 0.0)
+REVERSE_FREQUENCY = _feature("reverse-frequency", 1.6, 0.2)
+SINGLETONS = _feature("singletons", -3.0, -1.0)
 EMBEDDING = _feature("embedding", 0.0, 0.0)
 REVERSE_EMBEDDING = _feature("reverse-embedding", 0.0, 0.0)
 COPIES = _feature("copies", -5.0, -3.0)
@@ -53,15 +54,14 @@ LEXICON_WORDS = _feature("lexicon-words", -5.0, -2.0)
 EMBEDDING_WORDS = _feature("embedding-words", -12.0, -3.0)
 SIMILARITY = _feature("similarity", 10.0, 3.0)
 SUGGESTIONS = _feature("suggestions", 1.0, 1.0)  # no dev sentence has it, so tuning leaves it at 1
-LANGUAGE_MODEL = _feature("language-model", 2.0)
+LANGUAGE_MODEL = _feature("language-model", 2.8)
 UNKNOWN_TO_LM = _feature("unknown-to-lm", 0.0)
-NEURAL_WORDS = _feature("neural-forward", 4.0)  # the six follow the neural VIEWS
-NEURAL_JUMPS = _feature("neural-forward-jumps", 2.0)
+NEURAL_WORDS = _feature("neural-forward", 4.0)  # the five follow the neural VIEWS
+NEURAL_JUMPS = _feature("neural-forward-jumps", 3.0)
 RESCORING = _feature("neural-backward", 0.0)
 _feature("neural-backward-jumps", 0.0)
 _feature("neural-reverse", 0.0)
-_feature("neural-reverse-jumps", 0.0)
-DISTORTION = _feature("distortion", 0.3)
+DISTORTION = _feature("distortion", 0.3, least=0.1)  # rewarded jumps would scramble copied words
 REORDERING = _feature("backward-monotone", 0.8)  # the six follow the columns of the reordering table
 _feature("backward-swap", 0.5)
 _feature("backward-other", 0.8)

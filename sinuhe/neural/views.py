@@ -163,6 +163,5 @@ VIEWS = {
     "backward": View(_mirrored, False),
     "backward-jumps": View(_mirrored, True),
     "reverse": View(_swapped, False),
-    "reverse-jumps": View(_swapped, True),
 }
 GUIDES, RESCORERS = tuple(VIEWS)[:2], tuple(VIEWS)[2:]  # in search, and after it

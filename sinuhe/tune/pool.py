@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from sinuhe.compiled import kernel
 from sinuhe.corpus.sentences import offsets_of
 from sinuhe.tune.bleu import log_bleu
 
-_BREVITY_SOFTNESS = 0.005
+_BREVITY_SOFTNESS = 0.01
 _OPTIMISER_STEPS = 40
 
 
@@ -43,7 +43,12 @@ def chosen(pool: Pool, weights: np.ndarray) -> np.ndarray:
 
 
 def maximise_expected_bleu(
-    pool: Pool, start: np.ndarray, centre: np.ndarray, stiffness: float, sharpness: float
+    pool: Pool,
+    start: np.ndarray,
+    centre: np.ndarray,
+    stiffness: float,
+    sharpness: float,
+    least: np.ndarray | float = -np.inf,
 ) -> np.ndarray:
     """Minimum-risk training (Smith and Eisner 2006): the BLEU of the statistics expected under
     softmax(sharpness * score), less stiffness / 2 * |weights - centre|², which damps the step."""
@@ -56,9 +61,8 @@ def maximise_expected_bleu(
         gradient = stiffness * distance - 100 * sharpness * (advantages @ pool.features)
         return stiffness / 2 * distance @ distance - 100 * value, gradient
 
-    return minimize(
-        loss, start, jac=True, method="L-BFGS-B", options={"maxfun": _OPTIMISER_STEPS, "ftol": 1e-6}
-    ).x
+    options = {"maxfun": _OPTIMISER_STEPS, "ftol": 1e-6}
+    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(least), options=options).x
 
 
 @kernel

@@ -27,6 +27,7 @@ class Plan(NamedTuple):
 
 PLANS = {"beam": Plan(4, 0.02, 0.05, 0.5), "vanilla": Plan(4, 0.1, 0.0, 3.0, 10)}
 _DISTURBANCE = 0.3
+_LEAST = np.array([feature.least for feature in FEATURES])
 
 
 class Tuned(NamedTuple):
@@ -76,7 +77,9 @@ def tune(decoder: Decoder, dev: DevSet, mode: str, seed: int) -> Tuned:
             pools.append(dev.decode(decoder, mode, weights + disturbance))
         pools = [merge([*pools, latest])]
         centre = (stiffness * start + plan.damping * weights) / (stiffness + plan.damping)
-        weights = maximise_expected_bleu(pools[0], weights, centre, stiffness + plan.damping, plan.sharpness)
+        weights = maximise_expected_bleu(
+            pools[0], weights, centre, stiffness + plan.damping, plan.sharpness, _LEAST
+        )
     return Tuned(weights, bleu(dev.decode(decoder, mode, weights).statistics))
 
 
@@ -84,5 +87,7 @@ def tune_rescoring(decoder: Decoder, dev: DevSet, search: np.ndarray) -> Tuned:
     """The lists do not depend on these weights, so one round is enough."""
     plan = PLANS["beam"]
     pool = dev.decode(decoder._replace(search_weights=search), "beam", search, nbest=_NBEST)
-    weights = maximise_expected_bleu(pool, search, search, plan.stiffness * 1000 / dev.size, plan.sharpness)
+    weights = maximise_expected_bleu(
+        pool, search, search, plan.stiffness * 1000 / dev.size, plan.sharpness, _LEAST
+    )
     return Tuned(weights, bleu(chosen(pool, weights)))
