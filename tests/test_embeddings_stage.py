@@ -15,7 +15,7 @@ from sinuhe.embeddings.aligned_words import aligned_words
 from sinuhe.embeddings.biphrase_scores import FLOOR, INVERSE_TEMPERATURE, score_biphrases, sides_of
 from sinuhe.embeddings.language import Language
 from sinuhe.embeddings.lexicon import NO_CANDIDATE, Candidates, Lexicon
-from sinuhe.embeddings.morphology import Morphology, learn_morphology
+from sinuhe.embeddings.morphology import KnownWords, Morphology, learn_morphology
 from sinuhe.embeddings.vectors import unit_length
 from sinuhe.errors import InputError
 from sinuhe.pipeline.embed import embed
@@ -164,10 +164,10 @@ def test_morphology_keeps_only_rules_that_preserve_translations():
         translations[SOURCE[row] + "a"] = [TARGET[row + 50]]
         translations[SOURCE[row] + "s" + SOURCE[row + 1]] = [TARGET[row + 1]]
     morphology = learn_morphology(translations)
-    assert morphology.analyse(SOURCE[15] + "en", translations).head == SOURCE[15]
-    compound = morphology.analyse(SOURCE[15] + SOURCE[18], translations)
+    assert morphology.analyse(SOURCE[15] + "en", KnownWords(translations)).head == SOURCE[15]
+    compound = morphology.analyse(SOURCE[15] + SOURCE[18], KnownWords(translations))
     assert (compound.head, compound.head_start) == (SOURCE[18], len(SOURCE[15]))
-    assert morphology.analyse(SOURCE[15] + "a", translations) is None
+    assert morphology.analyse(SOURCE[15] + "a", KnownWords(translations)) is None
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,9 @@ def test_a_compound_is_translated_by_its_parts(word, expected):
     sources = {"garten": 0, "schlauch": 1, "hochzeit": 2, "tennis": 3}
     targets = np.array([[0, 2], [1, 2], [3, NO_CANDIDATE], [NO_CANDIDATE] * 2])
     ranked = Candidates(targets, np.array([[0.5, 0.1], [0.6, 0.5], [0.5, 0], [0.5, 0.5]]))
-    lexicon = Lexicon(sources, ["garden", "hose", "tube", "wedding"], ranked, Morphology({}, 0.5), "de", 0.2)
+    lexicon = Lexicon(
+        KnownWords(sources), ["garden", "hose", "tube", "wedding"], ranked, Morphology({}, 0.5), "de", 0.2
+    )
     assert [target for target, _ in lexicon.candidates([word], 5)[0]] == expected
 
 

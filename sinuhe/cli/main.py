@@ -14,7 +14,21 @@ from sinuhe.cli.train import train
 from sinuhe.cli.translate import evaluate, translate
 
 app = new_app("Phrase-based machine translation. Start with `sinuhe demo`.")
-for command in (demo, train, translate, evaluate, score, explain, teach, serve, export, info, status, plot, keygen):
+for command in (
+    demo,
+    train,
+    translate,
+    evaluate,
+    score,
+    explain,
+    teach,
+    serve,
+    export,
+    info,
+    status,
+    plot,
+    keygen,
+):
     app.command()(command)
 app.add_typer(embed.app, name="embed")
 

@@ -1,7 +1,7 @@
 """Text as numbers: a vocabulary, and sentences as one flat array with offsets."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -64,5 +64,8 @@ class Vocabulary:
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> Sentences:
         """Words that are not in the vocabulary become UNKNOWN."""
-        lookup = self.ids.get
-        return pack([[lookup(word, UNKNOWN) for word in sentence] for sentence in sentences])
+        offsets, ids = (
+            offsets_of(list(map(len, sentences))),
+            map(self.ids.get, chain.from_iterable(sentences), repeat(UNKNOWN)),
+        )
+        return Sentences(np.fromiter(ids, np.int32, offsets[-1]), offsets)

@@ -43,21 +43,21 @@ class TargetWords:
 
 def pack_fallbacks(placed: list[tuple[int, Candidate]], tokens: int, target_words: TargetWords) -> Fallbacks:
     """From candidates and their positions in the batch, in that order."""
-    values = np.zeros((len(placed), len(features.FEATURES)))
-    words = []
-    for row, (_, candidate) in enumerate(placed):
-        values[row, features.WORDS] = size = len(candidate.words)
-        for feature, value in candidate.features.items():
+    values, words = np.zeros((len(placed), len(features.FEATURES))), []
+    for row, (_, (own, own_values, copied, length)) in enumerate(placed):
+        for feature, value in own_values.items():
             values[row, feature] = value
-        for place, word in enumerate(candidate.words):
-            source = place if candidate.copied else place * candidate.length // size
-            words.append((target_words.id_of(word), source, 0, candidate.copied))
+        for place, word in enumerate(own):
+            words.append(
+                (target_words.id_of(word), place if copied else place * length // len(own), 0, copied)
+            )
+    values[:, features.WORDS] = sizes = [len(candidate.words) for _, candidate in placed]
     positions = np.array([position for position, _ in placed], np.int64)
     return Fallbacks(
         offsets_of(np.bincount(positions, minlength=tokens)),
         np.array([candidate.length for _, candidate in placed], np.int64),
         np.array(words, WORD),
-        offsets_of([len(candidate.words) for _, candidate in placed]),
+        offsets_of(sizes),
         values,
     )
 

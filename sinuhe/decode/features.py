@@ -4,6 +4,7 @@ Search and n-best lists share this code. Each value passes through `charge`, whi
 also records it when given a feature vector.
 """
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +72,8 @@ _feature("forward-other", 0.8)
 STEPS = _feature("steps", 0.0)
 OVERLAPS = _feature("overlaps", 0.0)
 
+NEURAL_FEATURES = [feature.name for feature in FEATURES if feature.name.startswith("neural-")]
+
 
 def features_of(mode: str) -> list[int]:
     return [number for number, feature in enumerate(FEATURES) if getattr(feature, mode) is not None]
@@ -80,8 +83,9 @@ def starting_weights(mode: str) -> dict[str, float]:
     return {FEATURES[number].name: getattr(FEATURES[number], mode) for number in features_of(mode)}
 
 
-def named_weights(weights: np.ndarray, mode: str) -> dict[str, float]:
-    return {FEATURES[number].name: float(weights[number]) for number in features_of(mode)}
+def named_weights(weights: np.ndarray, mode: str, unused: Container[str] = ()) -> dict[str, float]:
+    named = {FEATURES[number].name: float(weights[number]) for number in features_of(mode)}
+    return {name: weight for name, weight in named.items() if name not in unused}
 
 
 def weight_vector(weights: dict[str, float]) -> np.ndarray:

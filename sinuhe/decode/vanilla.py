@@ -104,7 +104,8 @@ def _find_best_chains(
         for fallback in range(fallbacks.first[end - 1], fallbacks.first[end]):
             score = boundary[end - 1].score + charge_all(tally, fallbacks.features[fallback])
             _offer(boundary[end - 1 + fallbacks.lengths[fallback]], score, ~fallback)
-        for start in range(end - 1, max(end - MAX_SOURCE, 0) - 1, -1):
+        _extend_by_word(biphrases, spans[(end - 1) * SPAN_STRIDE + 1], end, tally, totals, trellis)
+        for start in range(end - 2, max(end - MAX_SOURCE, 0) - 1, -1):
             span = spans[start * SPAN_STRIDE + end - start]
             for rank in range(span.size):
                 occurrence, biphrase = span.first + rank, span.first_biphrase + rank
@@ -113,6 +114,22 @@ def _find_best_chains(
                 link.own_score = charge_biphrase(tally, biphrases, biphrase, totals[occurrence], 1.0)
                 score = _extend(spans, occurrence, parts_of(biphrases.model.table, biphrase), trellis)
                 _offer(boundary[end], score, occurrence)
+
+
+@inline
+def _extend_by_word(
+    biphrases: Biphrases, span: np.void, end: int, tally: Tally, totals: np.ndarray, trellis: _Trellis
+) -> None:
+    """Most occurrences are of one word. They have no parts, so theirs is a plain loop."""
+    rows, best, best_rank = slice(span["first"], span["first"] + span["size"]), -np.inf, 0
+    links, opened, totals = trellis.links[rows], trellis.opened[rows], totals[rows]
+    for rank in range(len(links)):
+        link, biphrase = links[rank], np.uint32(span["first_biphrase"] + rank)
+        link.own_score = score = charge_biphrase(tally, biphrases, biphrase, totals[rank], 1.0)
+        link.start, link.biphrase, link.entry = end - 1, biphrase, NONE
+        opened[rank, 0].score = opened[rank, 1].score = -np.inf
+        best, best_rank = (score, rank) if score > best else (best, best_rank)
+    _offer(trellis.boundary[end], trellis.boundary[end - 1].score + best, span["first"] + best_rank)
 
 
 @inline

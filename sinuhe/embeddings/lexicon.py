@@ -1,5 +1,6 @@
 """Translations for words that have no biphrase. They are ranked in training, so this only looks them up."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 
 from sinuhe.corpus.languages import base_language
 from sinuhe.embeddings.language import is_letters
-from sinuhe.embeddings.morphology import Morphology
+from sinuhe.embeddings.morphology import KnownWords, Morphology
 from sinuhe.storage.directory import ModelDirectory, StageWriter
 
 NO_CANDIDATE = -1
@@ -30,7 +31,7 @@ class Candidates(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
-    source_rows: dict[str, int]  # in lower case and in the order of the rows
+    source_rows: KnownWords  # in lower case and in the order of the rows
     target_words: list[str]
     ranked: Candidates
     morphology: Morphology
@@ -41,7 +42,7 @@ class Lexicon:
     def load(cls, directory: ModelDirectory) -> "Lexicon":
         content = directory.load_json("embed/lexicon")
         return cls(
-            {word: row for row, word in enumerate(content["source_words"])},
+            KnownWords(zip(content["source_words"], itertools.count())),
             content["target_words"],
             directory.load_arrays("embed/candidates", Candidates),
             Morphology(**content["morphology"]),

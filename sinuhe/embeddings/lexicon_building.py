@@ -7,7 +7,7 @@ import numpy as np
 from sinuhe.embeddings.aligned_words import AlignedWords
 from sinuhe.embeddings.language import Language
 from sinuhe.embeddings.lexicon import NO_CANDIDATE, Candidates, Lexicon
-from sinuhe.embeddings.morphology import Morphology, learn_morphology
+from sinuhe.embeddings.morphology import KnownWords, Morphology, learn_morphology
 from sinuhe.embeddings.neighbours import Matches, nearest
 from sinuhe.embeddings.retrieval import Retrieval, hubness
 
@@ -49,7 +49,7 @@ def build_lexicon(
     words = {word: number for number, word in enumerate(source.translatable)}
     if not words or not target.translatable:
         nothing = Candidates(np.zeros((0, KEPT), np.int32), np.zeros((0, KEPT), np.float16))
-        return Lexicon({}, [], nothing, Morphology({}, 0), source_language, least_score)
+        return Lexicon(KnownWords(), [], nothing, Morphology({}, 0), source_language, least_score)
     rows = np.fromiter(source.translatable.values(), np.int64)
     targets = _targets(target, source.vectors.matrix[rows[:_PIVOTS]])
     blocks = [
@@ -72,7 +72,7 @@ def build_lexicon(
     morphology = learn_morphology({word: [lowered[at] for at in row] for word, row, name in best if not name})
     matches.rows[names] = NO_CANDIDATE
     ranked = Candidates(matches.rows, matches.scores.astype(np.float16))
-    return Lexicon(words, forms, ranked, morphology, source_language, least_score)
+    return Lexicon(KnownWords(words), forms, ranked, morphology, source_language, least_score)
 
 
 def _targets(target: Language, pivots: np.ndarray) -> _Targets:

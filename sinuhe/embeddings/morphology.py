@@ -4,8 +4,10 @@ No language is built in. A rule is kept if the known words that it relates tend 
 which is also what keeps most names from being taken for inflections.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice, permutations
 from typing import NamedTuple
 
@@ -20,6 +22,17 @@ _LEAST_AGREEING = 3
 _LEAST_AGREEMENT = 0.16
 
 
+class KnownWords(dict[str, int]):
+    """Words and their rows."""
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return [*sorted(self), ""]
+
+    def has_prefix(self, stem: str) -> bool:
+        return self._sorted[bisect_left(self._sorted, stem, hi=len(self))].startswith(stem)
+
+
 class Analysis(NamedTuple):
     head: str
     agreement: float  # how often words so related translate alike
@@ -30,7 +43,7 @@ class Morphology(NamedTuple):
     endings: dict[str, dict[str, float]]  # an ending, what may replace it, and how often the two agree
     compounding: float  # how often a compound agrees with its head; 0 if too seldom
 
-    def analyse(self, word: str, known: Container[str]) -> Analysis | None:
+    def analyse(self, word: str, known: KnownWords) -> Analysis | None:
         """The known word most likely to translate like `word`, or like its last part."""
         if word in known:
             return Analysis(word, 1.0)
@@ -43,7 +56,7 @@ class Morphology(NamedTuple):
                 return Analysis(found[0], found[1] * self.compounding, len(word) - len(head))
         return None
 
-    def modifier(self, start: str, known: Container[str]) -> str | None:
+    def modifier(self, start: str, known: KnownWords) -> str | None:
         """The known word that a compound starts with, give or take a linking letter or an ending."""
         for form in (start, start[:-1]):
             if len(form) >= _SHORTEST_MODIFIER and form in known:
@@ -51,14 +64,15 @@ class Morphology(NamedTuple):
         found = self._inflected(start, known)
         return found[0] if found else None
 
-    def _inflected(self, word: str, known: Container[str]) -> tuple[str, float] | None:
-        relatives = (
-            (stem + replacement, agreement)
-            for stem, ending in _splits(word)
-            for replacement, agreement in self.endings.get(ending, {}).items()
-            if stem + replacement in known
-        )
-        return max(relatives, key=lambda relative: relative[1], default=None)
+    def _inflected(self, word: str, known: KnownWords) -> tuple[str, float] | None:
+        best = None
+        for stem, ending in _splits(word):
+            if not known.has_prefix(stem):
+                break
+            for replacement, agreement in self.endings.get(ending, {}).items():
+                if stem + replacement in known and (best is None or agreement > best[1]):
+                    best = stem + replacement, agreement
+        return best
 
 
 def learn_morphology(translations: Mapping[str, Sequence[str]]) -> Morphology:

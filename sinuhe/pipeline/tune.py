@@ -3,7 +3,7 @@
 from threadpoolctl import threadpool_limits
 
 from sinuhe.decode.decoder import MODES
-from sinuhe.decode.features import named_weights, starting_weights
+from sinuhe.decode.features import NEURAL_FEATURES, named_weights, starting_weights
 from sinuhe.pipeline.loading import SEARCH, load_decoder
 from sinuhe.progress import log
 from sinuhe.storage.directory import ModelDirectory, StageWriter
@@ -28,5 +28,9 @@ def tune_features(directory: ModelDirectory, stage: StageWriter, workers: int) -
     for mode in MODES:
         log.info("tune: %s: dev BLEU %.2f", mode, tuned[mode].bleu)
     stage.report["dev_bleu"] = {mode: round(tuned[mode].bleu, 2) for mode in MODES}
-    modes = {name: "beam" if name == SEARCH else name for name in tuned}
-    stage.save_json("weights", {name: named_weights(tuned[name].weights, modes[name]) for name in tuned})
+    absent = () if decoder.ensemble else NEURAL_FEATURES
+    named = {
+        name: named_weights(each.weights, name if name in MODES else "beam", absent)
+        for name, each in tuned.items()
+    }
+    stage.save_json("weights", named)

@@ -1,6 +1,6 @@
 """Rounds of decoding the dev set and choosing better feature weights."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -64,10 +64,18 @@ class DevSet:
         return Pool(offsets_of(sizes), features, statistics)
 
 
-def tune(decoder: Decoder, dev: DevSet, mode: str, seed: int) -> Tuned:
-    """The weights of one decoder's search."""
-    random, plan, start = np.random.default_rng(seed), PLANS[mode], weight_vector(starting_weights(mode))
-    stiffness = plan.stiffness * 1000 / dev.size
+def _without(pool: Pool, used: np.ndarray) -> Pool:
+    return pool if used.all() else pool._replace(features=pool.features * used)
+
+
+def _used(unused: Container[str]) -> np.ndarray:
+    return np.array([feature.name not in unused for feature in FEATURES])
+
+
+def tune(decoder: Decoder, dev: DevSet, mode: str, seed: int, unused: Container[str] = ()) -> Tuned:
+    """The weights of one decoder's search. Those of the `unused` features stay 0."""
+    random, plan, used = np.random.default_rng(seed), PLANS[mode], _used(unused)
+    stiffness, start = plan.stiffness * 1000 / dev.size, weight_vector(starting_weights(mode)) * used
     weights, pools = start, []
     for round_number in range(plan.rounds):
         latest = dev.decode(decoder, mode, weights, nbest=_NBEST)
@@ -75,18 +83,17 @@ def tune(decoder: Decoder, dev: DevSet, mode: str, seed: int) -> Tuned:
         for _ in range(plan.disturbed_runs):
             disturbance = random.normal(0, _DISTURBANCE * abs(weights[0]), len(FEATURES))
             pools.append(dev.decode(decoder, mode, weights + disturbance))
-        pools = [merge([*pools, latest])]
-        centre = (stiffness * start + plan.damping * weights) / (stiffness + plan.damping)
-        weights = maximise_expected_bleu(
-            pools[0], weights, centre, stiffness + plan.damping, plan.sharpness, _LEAST
-        )
+        pools = [_without(merge([*pools, latest]), used)]
+        pull = stiffness + plan.damping
+        centre = (stiffness * start + plan.damping * weights) / pull
+        weights = maximise_expected_bleu(pools[0], weights, centre, pull, plan.sharpness, _LEAST)
     return Tuned(weights, bleu(dev.decode(decoder, mode, weights).statistics))
 
 
-def tune_rescoring(decoder: Decoder, dev: DevSet, search: np.ndarray) -> Tuned:
+def tune_rescoring(decoder: Decoder, dev: DevSet, search: np.ndarray, unused: Container[str] = ()) -> Tuned:
     """The lists do not depend on these weights, so one round is enough."""
-    plan = PLANS["beam"]
-    pool = dev.decode(decoder._replace(search_weights=search), "beam", search, nbest=_NBEST)
+    plan, rescoring = PLANS["beam"], decoder._replace(search_weights=search)
+    pool = _without(dev.decode(rescoring, "beam", search, nbest=_NBEST), _used(unused))
     weights = maximise_expected_bleu(
         pool, search, search, plan.stiffness * 1000 / dev.size, plan.sharpness, _LEAST
     )
