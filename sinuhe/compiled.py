@@ -3,20 +3,25 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Numba's int() keeps a narrow integer narrow. These change the machine type, and tell mypy of an int.
+as_int = cast(Callable[[Any], int], np.int64)
+as_index = cast(Callable[[Any], int], np.uint32)  # unsigned, which spares the test for a negative index
 
-def _compile(function: Function, **options: bool | str) -> Function:
-    compiler = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    return cast(Function, compiler(function))
+
+def _compile(function: Function, **options: Any) -> Function:
+    options |= {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(Function, njit(**options)(function))
 
 
 def _register(function: Function, **options: bool | set[str]) -> Function:
-    """With no entry from Python: for arguments of many arrays, that takes longer to compile and load than the code."""
+    """No entry from Python: with many arrays, that takes longer to compile and load than the code itself."""
     compiler = register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options)
     return cast(Function, compiler(function))
 
@@ -56,9 +61,7 @@ def view(function: Function) -> Function:
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, row: Any) -> Any:
-    """Start to load `array[row]` into the cache. It never faults, whatever the row."""
-
+def _prefetch(_: Any, array: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         held, word = context.make_array(array)(context, builder, arguments[0]), ir.IntType(32)
         offset = builder.mul(
@@ -71,3 +74,7 @@ def prefetch(_: Any, array: Any, row: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, row), generate
+
+
+# Start to load `array[row]` into the cache. It never faults, whatever the row.
+prefetch = cast(Callable[[np.ndarray, int], None], _prefetch)

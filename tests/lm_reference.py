@@ -4,7 +4,14 @@ import math
 import random
 from collections import Counter, defaultdict
 
-from sinuhe.lm.query import advance, finish, start_state
+from numba import njit
+
+from sinuhe.lm import query
+
+# These have no compiled entry of their own.
+advance, finish, knows, start_state = (
+    njit(helper) for helper in (query.advance, query.finish, query.knows, query.start_state)
+)
 
 
 def random_text(seed, sentences, words, longest=12):

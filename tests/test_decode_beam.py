@@ -38,7 +38,7 @@ def known_sentences(case, count, lengths):
 
 
 def random_weights(seed):
-    weights = np.random.default_rng(seed).normal(0, 1, len(FEATURES))
+    weights = np.random.default_rng(seed).normal(0, 0.2, len(FEATURES))
     return weights + weight_vector({"overlaps": 4, "distortion": -3 * (seed % 2)})
 
 
@@ -133,7 +133,7 @@ def hypotheses(case, results):
 
 def test_each_hypothesis_has_the_words_features_and_score_of_its_derivation(case):
     kinds = Counter()
-    for seed, words in enumerate(known_sentences(case, 8, [2, 5, 12])):
+    for seed, words in enumerate(known_sentences(case, 40, [3, 4, 5, 12])):
         sentence, weights = Sentence(case, words), random_weights(seed)
         decoder = case.decoder._replace(search_weights=random_weights(seed + 100))
         results = decoder.solve(sentence.problem, "beam", weights, beam=30, nbest=10)

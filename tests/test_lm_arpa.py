@@ -5,14 +5,14 @@ import random
 
 import pytest
 
-from lm_reference import backoff_score, random_text, score_words
+from lm_reference import backoff_score, knows, random_text, score_words
 from sinuhe.corpus.sentences import Vocabulary, pack
 from sinuhe.errors import InputError
 from sinuhe.escaping import escape, unescape
 from sinuhe.lm.arpa import read_arpa, write_arpa
 from sinuhe.lm.automaton import count_ngrams
 from sinuhe.lm.estimate import estimate
-from sinuhe.lm.query import LanguageModel, check_language_model, knows
+from sinuhe.lm.query import LanguageModel, check_language_model
 from sinuhe.pipeline.lm import build_language_model
 from sinuhe.settings import Settings
 from sinuhe.storage.directory import ModelDirectory

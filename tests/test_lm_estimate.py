@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from lm_reference import NaiveKneserNey, random_text, score_words
+from lm_reference import NaiveKneserNey, advance, finish, knows, random_text, score_words, start_state
 from sinuhe.corpus.sentences import pack
 from sinuhe.lm.automaton import count_ngrams
 from sinuhe.lm.estimate import estimate
-from sinuhe.lm.query import EMPTY_STATE, advance, check_language_model, finish, knows, start_state
+from sinuhe.lm.query import EMPTY_STATE, check_language_model
 from sinuhe.tasks.base import Tasks
 
 WORDS = 150

@@ -34,16 +34,14 @@ def scores(
 ) -> str:
     directory = ModelDirectory(model.path)
     decoder, pairs = load_decoder(directory)._replace(search_weights=None), directory.load_json("prepare/dev")
-    test = DevSet(
-        decoder,
-        *([line.split() for line in side] for side in (data.sources("test"), data.references("test"))),
-        workers,
-    )
+    sources, targets = ([line.split() for line in side("test")] for side in (data.sources, data.references))
+    test = DevSet(decoder, sources, targets, workers)
     results = []
     for seed in seeds:
         size = len(pairs["source"])
         rows = np.random.default_rng(seed).choice(size, int(size * _DEV_SHARE), replace=False)
-        dev = DevSet(decoder, *([pairs[side][row] for row in rows] for side in ("source", "target")), workers)
+        sources, targets = ([pairs[side][row] for row in rows] for side in ("source", "target"))
+        dev = DevSet(decoder, sources, targets, workers)
         weights, tuned = tune(decoder, dev, mode, seed, unused).weights, decoder
         if decoder.ensemble and mode == "beam" and NEURAL_FEATURES[2] not in unused:
             tuned = decoder._replace(search_weights=weights)

@@ -21,7 +21,7 @@ _MIN_COUNT = 2
 class Contexts(NamedTuple):
     """A context is (word, distance, neighbour). It has a feature for each biphrase seen in it."""
 
-    index: np.ndarray  # key -> context
+    index: np.ndarray  # type: ignore[assignment]  # key -> context
     first_feature: np.ndarray  # int32[contexts + 1]
     ranks: np.ndarray  # uint16[features]: which of the word's biphrases
     counts: np.ndarray  # int32[features]

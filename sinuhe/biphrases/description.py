@@ -31,7 +31,7 @@ class Descriptions(NamedTuple):
 
 
 class Numbering(NamedTuple):
-    index: np.ndarray  # key -> biphrase
+    index: np.ndarray  # type: ignore[assignment]  # key -> biphrase
     ranks: np.ndarray  # int32[biphrases]
 
 

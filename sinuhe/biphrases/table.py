@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import inline
+from sinuhe.compiled import as_int, inline
 
 MAX_SOURCE = 7
 MAX_TARGET = 9
@@ -36,7 +36,7 @@ class Phrases(NamedTuple):
 class Table(NamedTuple):
     """What the model needs to know of the biphrases."""
 
-    index: np.ndarray  # hash of the source words -> source phrase
+    index: np.ndarray  # type: ignore[assignment]  # hash of the source words -> source phrase
     first_biphrase: np.ndarray  # int32[source phrases + 1]
     source_counts: np.ndarray  # int32[source phrases]: times in the corpus, as a biphrase or not
     counts: np.ndarray  # int32[biphrases]
@@ -53,7 +53,7 @@ def pack_part(span: int, entering: int, leaving: int, target_offset: int, rank: 
 
 @inline
 def part_span(part: int) -> int:
-    return np.int64(part) & 63  # type: ignore[return-value]
+    return as_int(part) & 63
 
 
 @inline
@@ -64,23 +64,23 @@ def part_length(part: int) -> int:
 @inline
 def entering_direction(part: int) -> int:
     """For a source prefix of the whole: STRAIGHT if it is its target prefix, INVERTED if its suffix."""
-    return (np.int64(part) >> 6) & 3  # type: ignore[return-value]
+    return (as_int(part) >> 6) & 3
 
 
 @inline
 def leaving_direction(part: int) -> int:
     """For a source suffix of the whole: STRAIGHT if it is its target suffix, INVERTED if its prefix."""
-    return (np.int64(part) >> 8) & 3  # type: ignore[return-value]
+    return (as_int(part) >> 8) & 3
 
 
 @inline
 def part_target_offset(part: int) -> int:
-    return (np.int64(part) >> 10) & 15  # type: ignore[return-value]
+    return (as_int(part) >> 10) & 15
 
 
 @inline
 def part_rank(part: int) -> int:
-    return np.int64(part) >> 14  # type: ignore[return-value]
+    return as_int(part) >> 14
 
 
 @inline

@@ -1,5 +1,8 @@
 """The `sinuhe` command."""
 
+import os
+import sys
+
 from sinuhe.cli import embed
 from sinuhe.cli.demo import demo
 from sinuhe.cli.explain import explain
@@ -12,6 +15,8 @@ from sinuhe.cli.serve import serve
 from sinuhe.cli.teach import teach
 from sinuhe.cli.train import train
 from sinuhe.cli.translate import evaluate, translate
+
+_DECODING_COMMANDS = ("translate", "evaluate", "explain", "teach", "serve")
 
 app = new_app("Phrase-based machine translation. Start with `sinuhe demo`.")
 for command in (
@@ -34,4 +39,7 @@ app.add_typer(embed.app, name="embed")
 
 
 def main() -> None:
+    if sys.argv[1:2] and sys.argv[1] in _DECODING_COMMANDS:
+        # Decoding has threads of its own, and its products are too small to share out.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     run(app)

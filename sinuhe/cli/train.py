@@ -43,6 +43,9 @@ def train(
     singleton_length: Annotated[
         int | None, Option(help="Also keep rarer biphrases up to this length. [default: 4]")
     ] = None,
+    no_context_features: Annotated[
+        bool, Option("--no-context-features", help="For a smaller model.")
+    ] = False,
     prior: Annotated[str | None, Option(help="gaussian (default), scaled-gaussian, l1 or none.")] = None,
     prior_variance: Annotated[float | None, Option(help="Of the Gaussian priors. [default: 1]")] = None,
     l1_strength: Annotated[float | None, Option(help="Of the L1 prior. [default: 0.1]")] = None,
@@ -63,7 +66,8 @@ def train(
 ) -> None:
     """Train a model on parallel text."""
     options = dict(locals())
-    options["embeddings"] = False if options.pop("no_embeddings") else None
+    for setting in ("embeddings", "context_features"):
+        options[setting] = False if options.pop(f"no_{setting}") else None
     try:
         sinuhe.train(**options)
     except KeyboardInterrupt:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import inline, routine
+from sinuhe.compiled import as_int, inline, routine
 from sinuhe.decode.features import LANGUAGE_MODEL, NEURAL_JUMPS, NEURAL_WORDS, UNKNOWN_TO_LM, Tally, charge
 from sinuhe.lm.query import EMPTY_STATE, LanguageModel, advance, finish, knows, start_state
 from sinuhe.neural.query import (
@@ -58,7 +58,7 @@ def charge_words(tally: Tally, models: FluencyModels, state: State, words: np.nd
     if len(models.guides.symbols):
         for word in words:
             symbol = symbol_of(models.guides, word.word)
-            guided, history = _charge_guides(tally, models.guides, history, symbol, np.int64(word.source))
+            guided, history = _charge_guides(tally, models.guides, history, symbol, as_int(word.source))
             score += guided
     return score, (context, history)
 
@@ -67,18 +67,18 @@ def charge_words(tally: Tally, models: FluencyModels, state: State, words: np.nd
 def charge_ending(tally: Tally, models: FluencyModels, state: State, sentence_length: int) -> float:
     score = charge(tally, LANGUAGE_MODEL, finish(models.words, state[0]))
     if len(models.guides.symbols):
-        score += _charge_guides(tally, models.guides, state[1], np.int64(AFTER), np.int64(sentence_length))[0]
+        score += _charge_guides(tally, models.guides, state[1], as_int(AFTER), as_int(sentence_length))[0]
     return score
 
 
 @inline
 def estimate_fluency(tally: Tally, models: FluencyModels, words: np.ndarray, start: int, end: int) -> float:
     """For the words of a span, without knowing what comes before, and as if reached without a jump."""
-    score, _ = _charge_language_model(tally, models.words, np.int64(EMPTY_STATE), words)
+    score, _ = _charge_language_model(tally, models.words, as_int(EMPTY_STATE), words)
     guides, last = models.guides, start - 1
     if len(guides.symbols):
         for word in words:
-            centre = np.int64(word.source)
+            centre = as_int(word.source)
             score += charge(
                 tally, NEURAL_WORDS, estimate_symbol(guides, symbol_of(guides, word.word), centre)
             )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sinuhe.biphrases.instances import MONOTONE, OTHER, SWAP
-from sinuhe.compiled import inline
+from sinuhe.compiled import as_int, inline
 from sinuhe.decode.features import DISTORTION, OVERLAPS, REORDERING, STEPS, Tally, charge
 from sinuhe.decode.fluency import State, charge_ending, charge_words
 from sinuhe.decode.options import Choices, Scoring
@@ -26,7 +26,7 @@ HYPOTHESIS = np.dtype(
 @inline
 def cover(hypothesis: np.void, start: int, end: int) -> tuple[int, int]:
     """`gap` and `covered` once these words are covered too."""
-    gap = np.int64(hypothesis["gap"])
+    gap = as_int(hypothesis["gap"])
     covered = hypothesis["covered"] | ((1 << (end - start)) - 1) << (start - gap)
     while covered & 1:
         gap, covered = gap + 1, covered >> 1

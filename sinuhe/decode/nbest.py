@@ -4,7 +4,7 @@ import heapq
 
 import numpy as np
 
-from sinuhe.compiled import inline, kernel, routine
+from sinuhe.compiled import as_int, inline, kernel, routine
 from sinuhe.decode.features import Tally
 from sinuhe.decode.hypotheses import ROOT, charge_transition
 from sinuhe.decode.options import Choices, Scoring, charge_step
@@ -27,25 +27,25 @@ def best_paths(
     seen = {HASH_SEED}
     detours = [(0.0, NONE, NONE, HASH_SEED)][:0]  # (-score, hypothesis, the cell and hash of what follows)
     for survivor in stacks.survivors[words, : stacks.sizes[words]]:
-        number = np.int64(survivor)
+        number = as_int(survivor)
         while number != NONE:
             heapq.heappush(detours, (-hypotheses[number].score, number, NONE, HASH_SEED))
-            number = np.int64(hypotheses[number].alternative)
+            number = as_int(hypotheses[number].alternative)
     while len(detours) and len(firsts) < count:
         cost, number, cell, ahead = heapq.heappop(detours)
         while number != ROOT:
             cells.append((number, cell))
             cell, ahead = len(cells) - 1, _hash_backwards(choices, hypotheses[number].step, ahead)
-            number = np.int64(hypotheses[number].parent)
+            number = as_int(hypotheses[number].parent)
             if count > 1:
                 if mix(ahead, ~number) in seen:
                     break
                 seen.add(mix(ahead, ~number))
-                worse = np.int64(hypotheses[number].alternative)
+                worse = as_int(hypotheses[number].alternative)
                 while worse != NONE:
                     loss = hypotheses[number].score - hypotheses[worse].score
                     heapq.heappush(detours, (cost + loss, worse, cell, ahead))
-                    worse = np.int64(hypotheses[worse].alternative)
+                    worse = as_int(hypotheses[worse].alternative)
         else:
             firsts.append(cell)
             scores.append(-cost)

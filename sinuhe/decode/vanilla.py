@@ -15,7 +15,7 @@ from sinuhe.biphrases.table import (
     part_length,
     part_target_offset,
 )
-from sinuhe.compiled import inline, kernel, routine
+from sinuhe.compiled import as_index, inline, kernel, routine
 from sinuhe.decode.features import Biphrases, Tally, charge_all, charge_biphrase
 from sinuhe.decode.results import NONE, Fallbacks, Results, new_results, trimmed, write_fallback, write_tokens
 from sinuhe.model.chains import Chart, add_up_parts, new_chart
@@ -124,7 +124,7 @@ def _extend_by_word(
     rows, best, best_rank = slice(span["first"], span["first"] + span["size"]), -np.inf, 0
     links, opened, totals = trellis.links[rows], trellis.opened[rows], totals[rows]
     for rank in range(len(links)):
-        link, biphrase = links[rank], np.uint32(span["first_biphrase"] + rank)
+        link, biphrase = links[rank], as_index(span["first_biphrase"] + rank)
         link.own_score = score = charge_biphrase(tally, biphrases, biphrase, totals[rank], 1.0)
         link.start, link.biphrase, link.entry = end - 1, biphrase, NONE
         opened[rank, 0].score = opened[rank, 1].score = -np.inf

@@ -7,12 +7,11 @@ A decoder asks one state about many words. So each state's arcs lie together, as
 of their own, and stay in the processor's cache from one query to the next.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import inline
+from sinuhe.compiled import as_int, inline
 
 EMPTY_STATE = 0
 FREE = -1  # the `word` of an unused slot
@@ -34,10 +33,6 @@ class LanguageModel(NamedTuple):
     states: np.ndarray  # STATE[states + 1]; the last only ends the slots of the one before
 
 
-# Numba's int() keeps an int32 narrow; states are widened so that callers see one type.
-_as_int = cast(Callable[[int], int], np.int64)
-
-
 @inline
 def follower_bit(word: int) -> np.uint32:
     return np.uint32(1 << (word & 31))
@@ -46,8 +41,8 @@ def follower_bit(word: int) -> np.uint32:
 @inline
 def find_slot(lm: LanguageModel, state: int, word: int) -> np.uint32:
     """The slot of this arc; or else the free slot where it would go, or any slot if none is free."""
-    first = _as_int(lm.states[np.uint32(state)]["first_slot"])
-    stop = _as_int(lm.states[np.uint32(state + 1)]["first_slot"])
+    first = as_int(lm.states[np.uint32(state)]["first_slot"])
+    stop = as_int(lm.states[np.uint32(state + 1)]["first_slot"])
     slot = first + ((word * _GOLDEN_RATIO & 0xFFFFFFFF) * (stop - first) >> 32)
     for _ in range(stop - first):
         found = lm.arcs[np.uint32(slot)]["word"]
@@ -72,28 +67,28 @@ def _follow(lm: LanguageModel, state: int, internal_id: int) -> tuple[float, int
         if context["followers"] & follower_bit(word):
             arc = lm.arcs[find_slot(lm, state, word)]
             if arc["word"] == word:
-                return backoff + arc["logprob"], _as_int(arc["next_state"])
+                return backoff + arc["logprob"], as_int(arc["next_state"])
         backoff += context["backoff"]
         state = context["shorter"]
-    return backoff + unigram["logprob"], _as_int(unigram["next_state"])
+    return backoff + unigram["logprob"], as_int(unigram["next_state"])
 
 
 @inline
 def start_state(lm: LanguageModel) -> int:
-    return _as_int(lm.unigrams[_marker(lm, START)]["next_state"])
+    return as_int(lm.unigrams[_marker(lm, START)]["next_state"])
 
 
 @inline
 def advance(lm: LanguageModel, state: int, word: int) -> tuple[float, int]:
     """log P(word | state) and the next state. Any id that the model does not know scores as <unk>."""
     in_vocabulary = 0 <= word < len(lm.unigrams) - MARKERS
-    return _follow(lm, _as_int(state), word if in_vocabulary else _marker(lm, UNK))
+    return _follow(lm, as_int(state), word if in_vocabulary else _marker(lm, UNK))
 
 
 @inline
 def finish(lm: LanguageModel, state: int) -> float:
     """log P(end of sentence | state)."""
-    return _follow(lm, _as_int(state), _marker(lm, END))[0]
+    return _follow(lm, as_int(state), _marker(lm, END))[0]
 
 
 @inline

@@ -10,7 +10,7 @@ import numpy as np
 from sinuhe.biphrases.contexts import NEIGHBOURS, Contexts, context_keys
 from sinuhe.biphrases.lookup import find_source_phrases
 from sinuhe.biphrases.table import SPAN_STRIDE, Table, part_rank, part_span
-from sinuhe.compiled import inline, kernel, prefetch, view
+from sinuhe.compiled import as_index, inline, kernel, prefetch, view
 from sinuhe.corpus.sentences import Sentences
 from sinuhe.hashing import ABSENT, find_all
 
@@ -102,8 +102,8 @@ def parts_of(table: Table, biphrase: int) -> np.ndarray:
 
 @inline
 def part_occurrence(spans: np.ndarray, start: int, part: int) -> int:
-    """The occurrence that is this part of a whole which begins at `start`. Unsigned indexing is faster."""
-    return np.uint32(spans[np.uint32(start * SPAN_STRIDE + part_span(part))].first + part_rank(part))  # type: ignore[return-value]
+    """The occurrence that is this part of a whole which begins at `start`."""
+    return as_index(spans[as_index(start * SPAN_STRIDE + part_span(part))].first + part_rank(part))
 
 
 @inline

@@ -69,7 +69,7 @@ def _checked(examples: Examples) -> Examples:
         fits = len(offsets) == examples.size + 1 > 0 and offsets[0] == 0 and offsets[-1] == len(values)
         if not fits or (offsets[1:] < offsets[:-1]).any():
             raise ValueError("the examples' offsets do not fit their contents")
-    return Examples._make(np.require(array, requirements="CAW") for array in examples)
+    return Examples._make(np.require(array, requirements=["C", "A", "W"]) for array in examples)
 
 
 def _mark_observed(lattices: Lattices, examples: Examples) -> None:

@@ -176,7 +176,12 @@ def _add_rows(
 
 @lean
 def _adam(
-    array: np.ndarray, moments: np.ndarray, rows: np.ndarray, slopes: np.ndarray, rate: float, shrink: float
+    array: np.ndarray,
+    moments: np.ndarray,
+    rows: np.ndarray,
+    slopes: np.ndarray,
+    rate: np.float32,
+    shrink: np.float32,
 ) -> None:
     one, tiny = np.float32(1), np.float32(1e-12)  # `tiny` keeps the moments of idle units from going denormal
     for number in range(len(rows)):

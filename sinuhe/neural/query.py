@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import inline, routine, summing, view
+from sinuhe.compiled import as_int, inline, routine, summing, view
 from sinuhe.corpus.sentences import Sentences
 from sinuhe.hashing import mix
 from sinuhe.neural.network import Network
@@ -21,6 +21,7 @@ _CENTRE = HISTORY * _SYMBOL_BITS
 _FRONTIER, _JUMP = _CENTRE + _POSITION_BITS, _CENTRE + 2 * _POSITION_BITS
 _ONE_IN_EACH_SLOT = sum(1 << _SYMBOL_BITS * slot for slot in range(HISTORY))
 FIRST_HISTORY = BEFORE * _ONE_IN_EACH_SLOT | LONGEST_JUMP << _JUMP
+MOST_TARGET_SYMBOLS = 1 << _SYMBOL_BITS
 _CACHE_SLOTS = 1024
 
 
@@ -76,7 +77,7 @@ def _guide(layers: Layers, source_rows: np.ndarray) -> Guide:
 
 @inline
 def symbol_of(guides: Guides, word: int) -> int:
-    return np.int64(guides.symbols[min(word, len(guides.symbols) - 1)])  # type: ignore[return-value]
+    return as_int(guides.symbols[min(word, len(guides.symbols) - 1)])
 
 
 @inline
@@ -117,7 +118,7 @@ def write_symbol(guides: Guides, history: int, symbol: int, centre: int) -> tupl
 
 @inline
 def _without_history(guides: Guides, centre: int) -> "Context":
-    blank = np.int64(BLANK)
+    blank = as_int(BLANK)
     return guides.first_row[0] + max(centre, 0), blank * _ONE_IN_EACH_SLOT, blank, blank
 
 

@@ -27,6 +27,11 @@ _BLANK_SHARE = 0.05
 _FEWEST_EPOCHS, _EPOCHS_OF_A_MILLION, _MOST_EPOCHS = 1.0, 5.0, 12.0
 
 
+def linked_only(pairs: AlignedPairs) -> AlignedPairs:
+    linked = np.flatnonzero(np.diff(pairs.links.offsets))
+    return AlignedPairs(*(side.take(linked) for side in pairs))
+
+
 def choose_symbols(pairs: AlignedPairs, sources: int, targets: int) -> Symbols:
     def number(tokens: np.ndarray, words: int, rare: int, first: int) -> np.ndarray:
         counts = np.bincount(tokens, minlength=words + 1)
@@ -43,8 +48,6 @@ def choose_symbols(pairs: AlignedPairs, sources: int, targets: int) -> Symbols:
 
 def affiliate(pairs: AlignedPairs, symbols: Symbols) -> Aligned:
     """As the decoder does: a word belongs to the first source word that it is linked to, or borrows."""
-    linked = np.flatnonzero(np.diff(pairs.links.offsets))
-    pairs = AlignedPairs(*(side.take(linked) for side in pairs))
     rows = complete(pairs).target
     return symbols.aligned(pairs.source, pairs.target, rows[rows[:, WORD] != SILENT, LOWEST])
 

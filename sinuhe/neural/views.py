@@ -121,9 +121,8 @@ def _mirrored(pairs: Aligned) -> Aligned:
 
     source, target, affiliations = pairs
     affiliations = (np.diff(source.offsets)[_owners(target)] - 1 - affiliations)[mirror(target)]
-    return Aligned(
-        *(Sentences(side.tokens[mirror(side)], side.offsets) for side in (source, target)), affiliations
-    )
+    source, target = (Sentences(side.tokens[mirror(side)], side.offsets) for side in (source, target))
+    return Aligned(source, target, affiliations)
 
 
 def _swapped(pairs: Aligned) -> Aligned:

@@ -1,7 +1,7 @@
 """A batch of segments, from plans through the decoder to translations."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from sinuhe.corpus.processor import TextProcessor
 from sinuhe.corpus.segments import Segment
 from sinuhe.corpus.tokenizer import split_on_spaces
 from sinuhe.decode.decoder import DEFAULT_BEAM
-from sinuhe.decode.features import FEATURES, features_of, weight_vector
+from sinuhe.decode.features import FEATURES, weight_vector
 from sinuhe.pipeline.decoding import Batch, Decoded, Hypothesis, Search, batches, decode
 from sinuhe.pipeline.details import Details
 from sinuhe.pipeline.evidence import RIVALS, Evidence
@@ -43,9 +43,8 @@ class Engine:
         self.memory, self.watcher = TranslationMemory.load(directory), Watcher(directory)
         self.lexical = directory.load_arrays("extract/lexical", LexicalTable)
         self._is_tokenized = directory.settings.tokenized
-        self._weights = {
-            mode: weight_vector(named) for mode, named in load_feature_weights(directory).items()
-        }
+        self._named_weights = load_feature_weights(directory)
+        self._weights = {mode: weight_vector(named) for mode, named in self._named_weights.items()}
         self._glossary = lru_cache(_GLOSSARIES_KEPT)(partial(Glossary, text=self.text))
 
     @cached_property
@@ -114,7 +113,9 @@ class Engine:
         for score, hypotheses in _combine(rankings, options.nbest):
             details = Details(self.text, self.lexical, lambda: self.aligner) if options.details else None
             text = "".join(self._write(plan, iter(lines), iter(hypotheses), details))
-            features = _features(hypotheses, options.mode) if options.wants_features else {}
+            features = (
+                _features(hypotheses, self._named_weights[options.mode]) if options.wants_features else {}
+            )
             origin = "model" if lines else _origin_of(plan)
             if details is None:
                 yield Translation(text, score, features, origin)
@@ -154,9 +155,11 @@ def _origin_of(plan: list[Part]) -> Origin:
     return "taught" if "taught" in origins else "memory" if origins else "model"
 
 
-def _features(hypotheses: list[Hypothesis], mode: str) -> dict[str, float]:
+def _features(hypotheses: list[Hypothesis], names: Container[str]) -> dict[str, float]:
     values = sum((each.batch.results.features[each.row] for each in hypotheses), np.zeros(len(FEATURES)))
-    return {FEATURES[number].name: float(values[number]) for number in features_of(mode)}
+    return {
+        each.name: float(value) for each, value in zip(FEATURES, values, strict=True) if each.name in names
+    }
 
 
 def _combine(rankings: list[list[Hypothesis]], count: int) -> list[_Reading]:

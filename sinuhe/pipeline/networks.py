@@ -11,10 +11,17 @@ from sinuhe.tasks.base import Tasks
 
 
 def train_networks(directory: ModelDirectory, stage: StageWriter, tasks: Tasks) -> None:
-    from sinuhe.neural.training import Course, affiliate, choose_symbols, epochs_for, train_network
+    from sinuhe.neural.training import (
+        Course,
+        affiliate,
+        choose_symbols,
+        epochs_for,
+        linked_only,
+        train_network,
+    )
     from sinuhe.pipeline.extract import load_aligned_pairs
 
-    pairs = load_aligned_pairs(directory)
+    pairs = linked_only(load_aligned_pairs(directory))
     sizes = (len(directory.load_json(f"prepare/{side}-words")) for side in Symbols._fields)
     symbols = choose_symbols(pairs, *sizes)
     aligned = affiliate(pairs, symbols)

@@ -32,6 +32,11 @@ from sinuhe.errors import SinuheError
 from sinuhe.hashing import ABSENT
 from sinuhe.lm.query import LanguageModel, check_language_model
 from sinuhe.model.lattice import DENSE_FEATURES, parts_of
+from sinuhe.neural.ensemble import Ensemble
+from sinuhe.neural.network import Network
+from sinuhe.neural.query import MOST_TARGET_SYMBOLS
+from sinuhe.neural.views import FIRST_WORD, GUIDES, SLOTS
+from sinuhe.pipeline.networks import load_ensemble
 from sinuhe.storage.directory import ModelDirectory
 
 _BIPHRASES_AT_ONCE = 1 << 18
@@ -55,6 +60,8 @@ def check_translation_files(directory: ModelDirectory) -> None:
         "lexical", check_lexical(directory.load_arrays("extract/lexical", LexicalTable), sources, targets)
     )
     _require("language model", check_language_model(directory.load_arrays("lm/words", LanguageModel)))
+    if ensemble := load_ensemble(directory):
+        _require("networks", check_ensemble(ensemble, sources, targets))
     if directory.has("embed"):
         scores = directory.load_array("embed/biphrase-scores")
         _require("embedding scores", _is(scores, np.float32, biphrases, 2))
@@ -146,6 +153,34 @@ def check_lexicon(lexicon: Lexicon) -> bool:
         and scores.shape == targets.shape
         and _is(scores[targets != NO_CANDIDATE], np.float16, int((targets != NO_CANDIDATE).sum()))
     )
+
+
+def check_ensemble(ensemble: Ensemble, sources: int, targets: int) -> bool:
+    symbols, networks = ensemble.symbols, ensemble.networks
+    written = networks[GUIDES[0]].outcome_bias.size
+    return (
+        _is(symbols.source, np.int32, sources + 1)
+        and _is(symbols.target, np.int32, targets + 1)
+        and _within(symbols.source, 0, 2**31)
+        and _within(symbols.target, 0, written)
+        and written <= min(MOST_TARGET_SYMBOLS, symbols.size)
+        and all(_is_network(network, symbols.size) for network in networks.values())
+    )
+
+
+def _is_network(network: Network, symbols: int) -> bool:
+    dimensions = network.embeddings.size // symbols
+    first, second, outcomes = network.first_bias.size, network.second_bias.size, network.outcome_bias.size
+    layers = (
+        (SLOTS * dimensions, first),
+        (first,),
+        (first, second),
+        (second,),
+        (outcomes, second),
+        (outcomes,),
+    )
+    shapes = zip(network, ((symbols, dimensions), *layers), strict=True)
+    return outcomes >= FIRST_WORD and all(_is(array, np.float32, *shape) for array, shape in shapes)
 
 
 def _table_of(directory: ModelDirectory) -> Table:
