@@ -83,7 +83,12 @@ def _with_bad_arrays(push: Message, weights: int, chance: random.Random) -> list
     ids, gradient, place = IDS.copy(), GRADIENT.copy(), chance.randrange(len(IDS))
     ids[place] = chance.choice([-1, -(2**31), weights, 2**31 - 1, IDS[place - 1]])
     gradient[place] = chance.choice([np.nan, np.inf, -np.inf, 3e38])
-    pairs = [(ids, GRADIENT), (IDS, gradient), (IDS, GRADIENT[:place]), (IDS.astype(np.int64), GRADIENT)]
+    pairs: list[Any] = [
+        (ids, GRADIENT),
+        (IDS, gradient),
+        (IDS, GRADIENT[:place]),
+        (IDS.astype(np.int64), GRADIENT),
+    ]
     return encode(Message("push", chance.choice(pairs), **push.fields))
 
 
@@ -97,6 +102,7 @@ def bombard(good: Connection, keys: Path, weights: int, count: int, seed: int = 
         return reply.arrays[0].tobytes(), reply.integer("steps")
 
     before, replies = state(), Counter[str]()
+    socket: zmq.Socket
     with zmq.Context.instance().socket(zmq.DEALER) as socket:
         socket.linger, socket.rcvtimeo, socket.curve_serverkey = 0, 60_000, public_key(keys, "server")
         socket.curve_publickey, socket.curve_secretkey = key_pair(keys, "client")

@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     """What a shard is to hold. The first server makes one for each."""
 
     generation: str  # changes whenever training goes back to a checkpoint
-    index: int  # weight w lives on shard w % shards, as its weight w // shards
+    place: int  # weight w lives on shard w % shards, as its weight w // shards
     shards: int
     weights: int
     batches: int
@@ -36,7 +36,7 @@ class Plan(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(range(self.index, self.weights, self.shards))
+        return len(range(self.place, self.weights, self.shards))
 
 
 def restarted() -> Refusal:
@@ -139,7 +139,7 @@ class Shard:
 
     def _path(self, checkpoint: int) -> Path:
         # Two files take turns, so the one being written is never the one that a restart would read.
-        return self.folder / f"shard-{self.plan.index + 1}-of-{self.plan.shards}.{'ab'[checkpoint % 2]}"
+        return self.folder / f"shard-{self.plan.place + 1}-of-{self.plan.shards}.{'ab'[checkpoint % 2]}"
 
     def _write(self, checkpoint: int, snapshot: Snapshot, epochs_applied: np.ndarray) -> str:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -148,8 +148,8 @@ class Shard:
             for block in chain(snapshot.blocks(), [epochs_applied]):
                 if self._closed.is_set():
                     raise restarted()
-                digest.update(block.view(np.uint8))
-                file.write(block.view(np.uint8))
+                digest.update(block.view(np.uint8).data)
+                file.write(block.view(np.uint8).data)
             file.flush()
             os.fsync(file.fileno())
         return digest.hexdigest()

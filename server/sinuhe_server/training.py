@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from sinuhe.errors import InputError
+from sinuhe.model.optimiser import RECORD
 from sinuhe.model.training_set import TrainingSet
 from sinuhe.pipeline.metrics import record_metrics
 from sinuhe.progress import log
@@ -169,7 +170,7 @@ class Training:
 
     def _go_back(self) -> None:
         self.close()
-        self.shard.optimiser.records = np.empty(0)  # or two tables would be in memory at once
+        self.shard.optimiser.records = np.empty(0, RECORD)  # or two tables would be in memory at once
         self._resume()
 
     def _plan(self, index: int) -> Plan:

@@ -116,7 +116,7 @@ class Placement:
         self._visitor.join(5)  # a worker that hangs must not hold us; its client ends by itself
 
     def _visit(self) -> None:
-        warned = set()
+        warned: set[str] = set()
         while not self._stopped.is_set():
             try:
                 outcomes = self._dask.run(_ensure_client, self._order, on_error="return")

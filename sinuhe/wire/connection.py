@@ -134,7 +134,7 @@ class Connection:
         return self._socket
 
     def _new_socket(self) -> zmq.Socket:
-        socket = zmq.Context.instance().socket(zmq.DEALER)
+        socket: zmq.Socket = zmq.Context.instance().socket(zmq.DEALER)
         socket.linger, socket.sndhwm, socket.maxmsgsize = 0, 0, 2 * MAX_MESSAGE_BYTES
         socket.ipv6 = self.endpoint.is_ipv6
         if self._keys:

@@ -52,7 +52,7 @@ class Listener:
             socket.bind(str(endpoint))
         except zmq.ZMQError as error:
             self.close()
-            cause = "the port is taken" if error.errno == zmq.EADDRINUSE else zmq.strerror(error.errno)
+            cause = "the port is taken" if error.errno == zmq.EADDRINUSE else error.strerror
             raise InputError(f"Cannot listen on {endpoint}: {cause}. Choose another --bind.") from None
         self.endpoint = Endpoint.parse(socket.getsockopt_string(zmq.LAST_ENDPOINT))
 
