@@ -102,7 +102,7 @@ def bombard(good: Connection, keys: Path, weights: int, count: int, seed: int = 
         return reply.arrays[0].tobytes(), reply.integer("steps")
 
     before, replies = state(), Counter[str]()
-    socket: zmq.Socket
+    socket: Any
     with zmq.Context.instance().socket(zmq.DEALER) as socket:
         socket.linger, socket.rcvtimeo, socket.curve_serverkey = 0, 60_000, public_key(keys, "server")
         socket.curve_publickey, socket.curve_secretkey = key_pair(keys, "client")
