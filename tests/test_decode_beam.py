@@ -9,14 +9,16 @@ import numpy as np
 import pytest
 
 import model_reference as reference
+import sinuhe
 from lm_reference import score_words
-from model_cases import Case
+from model_cases import Case, untrained_model
 from sinuhe.biphrases import table as columns
 from sinuhe.corpus.sentences import pack
 from sinuhe.decode import decoder as decoding
 from sinuhe.decode.features import FEATURES, POSTERIOR_FLOOR, starting_weights, weight_vector
 from sinuhe.decode.inspection import inspect
 from sinuhe.decode.suggestions import Suggestion
+from sinuhe.model.training_set import TrainingSet
 from sinuhe.neural.views import GUIDES, VIEWS
 
 ORIENTATIONS = ("monotone", "swap", "other")
@@ -176,3 +178,16 @@ def test_a_forced_span_is_translated_only_as_told(case, mode):
     results = case.decoder.solve(problem, mode, weight_vector(starting_weights(mode)))
     inside = results.words[(results.words["source"] >= 2) & (results.words["source"] < 12)]
     assert problem.target_words.words_of(inside["word"].tolist()) == ["as", "told"]
+
+
+@pytest.mark.parametrize("mode", decoding.MODES)
+def test_wrong_links_neither_drop_nor_change_a_number(tmp_path, mode):
+    pairs = [
+        "a 34|A uniform|0-0 1-1",
+        "a 1,5|A 1.5|0-0 1-1",
+        *["a 10|A|0-0", "a 7|A 8|0-0 1-1", "a 2|A two|0-0 1-1"] * 3,
+    ]
+    directory = untrained_model(tmp_path, *zip(*(pair.split("|") for pair in pairs), strict=True))
+    translator = sinuhe.Translator(directory, np.zeros(len(TrainingSet(directory).counts)))
+    sources = ["a 34", "a 1,5", "a 10", "a 7", "a 2"]
+    assert translator.translate(sources, mode=mode, memory=False) == ["A 34", "A 1.5", "A 10", "A 7", "A two"]

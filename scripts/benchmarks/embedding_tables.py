@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from statistics import mean
 
 import numpy as np
 from embedding_runs import dictionaries, new_parser, print_header, print_row
@@ -15,16 +16,19 @@ from sinuhe.embeddings.retrieval import RetrievalName
 
 PROPOSED = METHODS["proposed"]
 WHITENED = replace(PROPOSED, target_reweighting=0)
-HELD_OUT_WORDS = 1000  # the rarest of the training dictionary, which are the most like the test's
+FOLDS, FOLD_WORDS = 2, 1000  # the rarest words of the training dictionary, which are the most like the test's
 
-# What is tried for the best configuration, one setting after another.
+# What is tried for the best configuration, one group after another.
 SEARCH: list[list[dict]] = [
     [
-        {"source_reweighting": 0.5, "target_reweighting": 0.5},
-        {"source_reweighting": 1, "target_reweighting": 1},
+        {"source_reweighting": source, "target_reweighting": target}
+        for source, target in ((0.5, 0.5), (0.5, 1), (1, 1), (0, 2), (1, 2))
     ],
+    [{"source_dewhitening": side, "target_dewhitening": side} for side in (None, "source")],
     [{"normalization": ("unit", "center", "unit")}],
-    [{"ridge": 0.1}, {"ridge": 1}, {"whitening": 0.75}],
+    [{"ridge": 0.1}, {"whitening": 0.75}],
+    [{"dimensions": size} for size in (250, 180)],
+    [{"neighbourhood": size} for size in (3, 30)],
 ]
 
 
@@ -39,7 +43,7 @@ class Study:
     def rows_of(self, entries: list[Pair]) -> np.ndarray:
         return embeddings.index_pairs(entries, self.source.rows, self.target.rows)
 
-    def mapped(self, recipe: Recipe, pairs: np.ndarray) -> list[np.ndarray]:
+    def mapped(self, recipe: Recipe, pairs: np.ndarray, dimensions: int | None = None) -> list[np.ndarray]:
         source, target = (
             embeddings.normalize(side.matrix.copy(), recipe.normalization)
             for side in (self.source, self.target)
@@ -48,7 +52,9 @@ class Study:
         if recipe.tuned_reduction:
             if recipe not in self._dimensions:
                 self._dimensions[recipe] = embeddings.tune_dimensions(source, target, pairs, mapping)
-            mapping = mapping.reduced(self._dimensions[recipe])
+            dimensions = self._dimensions[recipe]
+        if dimensions:
+            mapping = mapping.reduced(dimensions)
         return [
             embeddings.normalize(side, ("unit",))
             for side in (source @ mapping.source, target @ mapping.target)
@@ -103,21 +109,33 @@ def paper_tables(study: Study) -> None:
 
 
 def best_configuration(study: Study) -> None:
-    held_words = set(list(dict.fromkeys(word for word, _ in study.train))[-HELD_OUT_WORDS:])
-    held_out = [pair for pair in study.train if pair[0] in held_words]
-    pairs = study.rows_of([pair for pair in study.train if pair[0] not in held_words])
+    words = list(dict.fromkeys(word for word, _ in study.train))[::-1]
+    folds = [set(words[fold * FOLD_WORDS :][:FOLD_WORDS]) for fold in range(FOLDS)]
+
+    def accuracy(settings: dict, train: list[Pair], test: list[Pair]) -> float:
+        changes = dict(settings)
+        dimensions, retrieval = (
+            changes.pop("dimensions"),
+            Retrieval("csls", neighbourhood=changes.pop("neighbourhood")),
+        )
+        return study.score(
+            study.mapped(replace(PROPOSED, **changes), study.rows_of(train), dimensions), retrieval, test
+        )
+
+    def tried(settings: dict, changes: dict) -> tuple[float, dict]:
+        splits = [
+            [[pair for pair in study.train if (pair[0] in fold) == held] for held in (False, True)]
+            for fold in folds
+        ]
+        held_out = mean(accuracy(settings | changes, *split) for split in splits)
+        print_row(changes, held_out)
+        return held_out, settings | changes
+
     print_header("The search, with CSLS", "Change", "Held-out accuracy")
-
-    def tried(recipe: Recipe, changes: dict) -> tuple[float, Recipe]:
-        recipe = replace(recipe, **changes)
-        accuracy = study.score(study.mapped(recipe, pairs), Retrieval("csls"), held_out)
-        print_row(changes, accuracy)
-        return accuracy, recipe
-
-    best = tried(PROPOSED, {})
+    best = tried({"dimensions": None, "neighbourhood": Retrieval().neighbourhood}, {})
     for options in SEARCH:
         best = max([best, *(tried(best[1], changes) for changes in options)], key=lambda trial: trial[0])
-    print(f"\nChosen: {best[1]}\nTest accuracy: {study.accuracy(best[1], 'csls')}")
+    print(f"\nChosen: {best[1]}\nTest accuracy: {accuracy(best[1], study.train, study.test):.2f}")
 
 
 def self_learning(study: Study) -> None:

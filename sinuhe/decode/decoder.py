@@ -58,7 +58,8 @@ class Decoder(NamedTuple):
         lattices = build_lattices(self.biphrases.model.table, self.contexts, source)
         tokens, given = list(chain.from_iterable(sentences)), placed(suggestions, lattices.offsets)
         forced = clear_forced_spans(lattices, given)
-        lacking = np.flatnonzero((lattices.spans["size"][1::SPAN_STRIDE] == 0) & ~forced).tolist()
+        is_lacking = (lattices.spans["size"][1::SPAN_STRIDE] == 0) | self.guesser.needs_copy[source.tokens]
+        lacking = np.flatnonzero(is_lacking & ~forced).tolist()
         guesses = self.guesser.guess(list(dict.fromkeys(tokens[position] for position in lacking)))
         candidates = [(position, each) for position in lacking for each in guesses[tokens[position]]]
         competing = {}

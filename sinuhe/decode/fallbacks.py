@@ -67,6 +67,7 @@ class Guesser:
         self, source: Vocabulary, target: Vocabulary, lexical: LexicalTable, neighbours: Neighbours | None
     ) -> None:
         self._source, self._target, self._lexical, self._neighbours = source, target, lexical, neighbours
+        self.needs_copy = np.zeros(len(source) + 1, bool)  # by source word: its biphrases are all ruled out
 
     def guess(self, words: list[str]) -> dict[str, list[Candidate]]:
         guesses = {

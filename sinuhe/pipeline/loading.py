@@ -8,9 +8,11 @@ from sinuhe.biphrases.table import Phrases, Table
 from sinuhe.decode.decoder import MODES, Decoder
 from sinuhe.decode.fallbacks import Guesser
 from sinuhe.decode.features import Biphrases, starting_weights, weight_vector
+from sinuhe.decode.numbers import find_unfaithful
 from sinuhe.lm.query import LanguageModel
-from sinuhe.model.dense import folded_weights
+from sinuhe.model.dense import RULED_OUT, folded_weights
 from sinuhe.model.features import Model
+from sinuhe.model.lattice import DENSE_FEATURES
 from sinuhe.pipeline.networks import load_ensemble
 from sinuhe.storage.directory import ModelDirectory
 
@@ -31,13 +33,17 @@ def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -
 
         embedding_scores = directory.load_array("embed/biphrase-scores")
         neighbours = Lexicon.load(directory).candidates
+    weights = folded_weights(table, phrases, weights)
+    unfaithful = find_unfaithful(table, phrases, source.words, target.words)
+    weights[DENSE_FEATURES + unfaithful.biphrases] = RULED_OUT
     biphrases = Biphrases(
-        Model(table, contexts.ranks, folded_weights(table, phrases, weights)),
+        Model(table, contexts.ranks, weights),
         phrases,
         directory.load_array("extract/reordering"),
         embedding_scores,
     )
     guesser = Guesser(source, target, directory.load_arrays("extract/lexical", LexicalTable), neighbours)
+    guesser.needs_copy[unfaithful.words] = True
     search = load_feature_weights(directory).get(SEARCH)
     search_weights = None if search is None else weight_vector(search)
     return Decoder(source, target, biphrases, contexts, language_model, guesser, ensemble, search_weights)
