@@ -28,7 +28,7 @@ class Settings:
     l1_strength: float = 0.1
     schedule: Literal["adagrad", "inverse-time"] = "adagrad"
     learning_rate: float | None = None  # None: the schedule's own default
-    batch_size: int = 64
+    batch_size: int | None = None  # None: by the size of the corpus
     epochs: int = 10
 
     def __post_init__(self) -> None:

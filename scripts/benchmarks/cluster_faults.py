@@ -24,6 +24,7 @@ from sinuhe.wire.keys import Security, generate_keys
 
 KINDS = ("kill a client", "pause a client", "kill the server", "kill the shard", "cut a link")
 LONGEST_OUTAGE = 7.0  # longer than a lease
+BATCH_SIZE = 64  # small, so that there are many updates for faults to fall between
 KEYS = Path("keys")  # each machine has its own copy, in its own directory
 
 
@@ -119,7 +120,7 @@ def measure(data: Path, folder: Path, faults: int, epochs: int, seed: int) -> bo
         f"--{name}={data / file}.gz" for name, file in (files | {"alignments": "train.de-en.align"}).items()
     ]
     settings = ("--from=de", "--to=en", "--tokenized", "--no-embeddings", f"--epochs={epochs}")
-    cluster.train(calm, *inputs, *settings, "--until=weights")
+    cluster.train(calm, *inputs, *settings, f"--batch-size={BATCH_SIZE}", "--until=weights")
     undisturbed = ModelDirectory(calm).report("weights")
     epochs, pairs = (
         undisturbed["epochs"],
@@ -130,7 +131,7 @@ def measure(data: Path, folder: Path, faults: int, epochs: int, seed: int) -> bo
     run = DisturbedRun(cluster, untrained_copy(calm, cluster.head.home / "disturbed", epochs=epochs), seed)
     with connect(cluster.address, insecure=True) as dask:
         clients = Placement(dask, "train", run.endpoint, Security(KEYS))
-        run.inject(faults, epochs * pairs // ModelDirectory(calm).settings.batch_size)
+        run.inject(faults, epochs * pairs // BATCH_SIZE)
         wait_for(lambda: ModelDirectory(run.model).has("weights"), 900)
         clients.stop()
     once = all(each_batch_once(surviving_updates(audit), epochs) for audit in run.audits)

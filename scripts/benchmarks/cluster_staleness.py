@@ -4,6 +4,7 @@ import argparse
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +21,9 @@ IN_FLIGHT = 2  # batches of a client whose weights are read and whose gradient i
 
 
 class Replay:
-    def __init__(self, directory: ModelDirectory, clients: int, slow_start: bool) -> None:
-        self.settings, self.clients, self.slow_start = directory.settings, clients, slow_start
+    def __init__(self, directory: ModelDirectory, clients: int, slow_start: bool, batch_size: int) -> None:
+        self.settings = replace(directory.settings, batch_size=batch_size)
+        self.clients, self.slow_start = clients, slow_start
         self.corpus, self.objective = TrainingSet(directory), Objective(directory)
         self.threads = ThreadPoolExecutor(2)
         batches = count_batches(self.corpus.train_rows, self.settings)
@@ -69,11 +71,16 @@ def main() -> None:
     parser.add_argument("model", type=Path, help="trained at least until extract; it is left as it is")
     parser.add_argument("--clients", type=int, nargs="+", default=[1, 200])
     parser.add_argument("--no-slow-start", action="store_true")
+    parser.add_argument("--batch-size", type=int, default=64, help="small, as many clients on few pairs need")
     options = parser.parse_args()
     scores = []
     for clients in options.clients:
         print(f"Clients: {clients}")
-        scores.append(Replay(ModelDirectory(options.model), clients, not options.no_slow_start).run())
+        scores.append(
+            Replay(
+                ModelDirectory(options.model), clients, not options.no_slow_start, options.batch_size
+            ).run()
+        )
         print(f"  Held-out log-likelihood {scores[-1]:.4f}, {scores[-1] / scores[0] - 1:.2%} below the first")
 
 

@@ -10,9 +10,13 @@ from sinuhe.model.training_set import TrainingSet
 from sinuhe.settings import Settings
 from sinuhe_server.leases import Leases
 
+_UPDATES_AN_EPOCH, _SMALLEST_BATCH, _LARGEST_BATCH = 100, 64, 256
+
 
 def count_batches(rows: np.ndarray, settings: Settings) -> int:
-    return math.ceil(len(rows) / settings.batch_size)
+    """Large batches spare the server, since their sentences share ids; but an epoch needs enough updates."""
+    size = settings.batch_size or min(max(len(rows) // _UPDATES_AN_EPOCH, _SMALLEST_BATCH), _LARGEST_BATCH)
+    return math.ceil(len(rows) / size)
 
 
 class Epoch:

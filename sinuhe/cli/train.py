@@ -51,7 +51,9 @@ def train(
     l1_strength: Annotated[float | None, Option(help="Of the L1 prior. [default: 0.1]")] = None,
     schedule: Annotated[str | None, Option(help="adagrad (default) or inverse-time.")] = None,
     learning_rate: Annotated[float | None, Option(help="[default: the schedule's own]")] = None,
-    batch_size: Annotated[int | None, Option(help="Sentences for each gradient. [default: 64]")] = None,
+    batch_size: Annotated[
+        int | None, Option(help="Sentences for each gradient. [default: 64 to 256]")
+    ] = None,
     epochs: Annotated[int | None, Option(help="At most. [default: 10]")] = None,
     workers: Workers = None,
     memory: Annotated[str, Option(metavar="SIZE", help="For the partitions of the corpus stages.")] = "4G",
