@@ -12,9 +12,9 @@ import sinuhe
 from sinuhe.corpus.lines import read_lines
 from sinuhe.corpus.processor import TextProcessor
 from sinuhe.pipeline import confidence
-from sinuhe.pipeline.decoding import decode
-from sinuhe.pipeline.engine import Engine
-from sinuhe.pipeline.teaching import Taught
+from sinuhe.pipeline.translating.decoding import decode
+from sinuhe.pipeline.translating.engine import Engine
+from sinuhe.pipeline.translating.teaching import Taught
 from sinuhe.storage.directory import ModelDirectory
 
 _LOW, _BINS, _PRIOR_VARIANCE = 0.5, 10, 4.0

@@ -85,7 +85,7 @@ def translate(
 def terms_in(glossary: Path | None, settings: Settings, encoding: str) -> list[tuple[str, str]]:
     if glossary is None:
         return []
-    from sinuhe.pipeline.glossary import read_glossary
+    from sinuhe.pipeline.translating.glossary import read_glossary
 
     return read_glossary(glossary, settings, encoding)
 

@@ -11,14 +11,14 @@ import numpy as np
 from sinuhe.corpus.lines import MAX_LINE_BYTES
 from sinuhe.errors import InputError
 from sinuhe.pipeline.chunks import open_chunks
-from sinuhe.pipeline.engine import Engine
 from sinuhe.pipeline.read_ahead import CHUNK_LINES
+from sinuhe.pipeline.translating.engine import Engine
 from sinuhe.pipeline.translation import Options, Terms, Translation
 from sinuhe.storage.corrections import add_corrections, remove_corrections
 from sinuhe.storage.directory import CORRECTIONS, ModelDirectory
 
 if TYPE_CHECKING:
-    from sinuhe.pipeline.explanation import Explanation
+    from sinuhe.pipeline.translating.explanation import Explanation
 
 TRANSLATION_FILES = (
     *("prepare/source-words", "prepare/target-words", "prepare/text", "prepare/memory"),
@@ -104,7 +104,7 @@ class Translator:
         memory: bool = True,
     ) -> "Explanation":
         """The biphrases and the features behind a translation."""
-        from sinuhe.pipeline.explanation import explain
+        from sinuhe.pipeline.translating.explanation import explain
 
         _refuse_overlong([text])
         return explain(self._engine, text, Options(mode, beam, memory=memory, glossary=glossary))
@@ -115,7 +115,7 @@ class Translator:
 
     def teach_all(self, pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
         """As `teach`, for many pairs: all are stored, or none."""
-        from sinuhe.pipeline.learning import learn
+        from sinuhe.pipeline.translating.learning import learn
 
         pairs = list(pairs)
         _refuse_overlong([text for pair in pairs for text in pair])

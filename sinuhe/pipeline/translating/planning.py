@@ -7,8 +7,8 @@ from sinuhe.corpus.markup import closed_names
 from sinuhe.corpus.memory import TranslationMemory
 from sinuhe.corpus.processor import TextProcessor
 from sinuhe.corpus.segments import Segment
-from sinuhe.pipeline.glossary import Glossary
-from sinuhe.pipeline.teaching import Taught
+from sinuhe.pipeline.translating.glossary import Glossary
+from sinuhe.pipeline.translating.teaching import Taught
 from sinuhe.pipeline.translation import Origin
 
 

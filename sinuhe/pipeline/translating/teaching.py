@@ -7,7 +7,7 @@ from itertools import combinations
 
 from sinuhe.decode.suggestions import Suggestion
 from sinuhe.errors import InputError
-from sinuhe.pipeline.glossary import PhraseIndex
+from sinuhe.pipeline.translating.glossary import PhraseIndex
 from sinuhe.storage.corrections import Corrections, TaughtPhrase, key_of, read_corrections
 from sinuhe.storage.directory import MANIFEST, ModelDirectory
 

@@ -11,7 +11,7 @@ from sinuhe.biphrases.table import SILENT
 from sinuhe.decode.features import LANGUAGE_MODEL
 from sinuhe.decode.inspection import Occurrences, inspect
 from sinuhe.decode.results import NONE
-from sinuhe.pipeline.decoding import Hypothesis, Search
+from sinuhe.pipeline.translating.decoding import Hypothesis, Search
 
 RIVALS = 60  # the length of the n-best list that is consulted
 _TEMPERATURE = 1.0  # in nats of the language model

@@ -5,10 +5,10 @@ from collections.abc import Container, Iterator, Sequence
 from sinuhe.corpus.pieces import MAX_TOKENS
 from sinuhe.corpus.segments import Output, Segment
 from sinuhe.errors import InputError
-from sinuhe.pipeline.decoding import Decoded, decode
-from sinuhe.pipeline.engine import Engine
-from sinuhe.pipeline.pair_alignment import Links, PairAligner
-from sinuhe.pipeline.teaching import Taught
+from sinuhe.pipeline.translating.decoding import Decoded, decode
+from sinuhe.pipeline.translating.engine import Engine
+from sinuhe.pipeline.translating.pair_alignment import Links, PairAligner
+from sinuhe.pipeline.translating.teaching import Taught
 from sinuhe.pipeline.translation import Options
 from sinuhe.progress import log
 from sinuhe.storage.corrections import Correction, TaughtPhrase

@@ -9,11 +9,11 @@ import numpy as np
 from sinuhe.corpus.segments import Segment
 from sinuhe.decode import features
 from sinuhe.decode.results import NONE
-from sinuhe.pipeline.confidence import word_confidences
-from sinuhe.pipeline.decoding import decode
-from sinuhe.pipeline.engine import Engine
-from sinuhe.pipeline.evidence import Evidence, Step
-from sinuhe.pipeline.planning import Recalled
+from sinuhe.pipeline.translating.confidence import word_confidences
+from sinuhe.pipeline.translating.decoding import decode
+from sinuhe.pipeline.translating.engine import Engine
+from sinuhe.pipeline.translating.evidence import Evidence, Step
+from sinuhe.pipeline.translating.planning import Recalled
 from sinuhe.pipeline.translation import Alternative, Options, Origin, Span
 
 _MOST_ALTERNATIVES, _LEAST_PROBABILITY = 3, 0.005

@@ -11,7 +11,7 @@ import numpy as np
 from sinuhe.corpus.segments import Output, Segment
 from sinuhe.decode.decoder import Decoder
 from sinuhe.decode.suggestions import Suggestion
-from sinuhe.pipeline.teaching import Taught
+from sinuhe.pipeline.translating.teaching import Taught
 
 _PIECES_AT_ONCE, _HYPOTHESES_AT_ONCE = 256, 4096
 

@@ -9,10 +9,10 @@ from sinuhe.corpus.pieces import MAX_TOKENS
 from sinuhe.corpus.processor import TextProcessor
 from sinuhe.corpus.segments import Segment
 from sinuhe.corpus.writing import Written
-from sinuhe.pipeline.confidence import word_confidences
-from sinuhe.pipeline.evidence import Evidence, Step
-from sinuhe.pipeline.pair_alignment import PairAligner
-from sinuhe.pipeline.planning import Recalled
+from sinuhe.pipeline.translating.confidence import word_confidences
+from sinuhe.pipeline.translating.evidence import Evidence, Step
+from sinuhe.pipeline.translating.pair_alignment import PairAligner
+from sinuhe.pipeline.translating.planning import Recalled
 from sinuhe.pipeline.translation import Alternative, Phrase, Span, Word
 
 _MOST_ALTERNATIVES, _LEAST_PROBABILITY = 5, 0.002

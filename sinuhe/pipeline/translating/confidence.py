@@ -4,8 +4,8 @@ import numpy as np
 
 from sinuhe.biphrases.lexical import LexicalTable
 from sinuhe.decode.results import NONE
-from sinuhe.pipeline.evidence import Evidence
-from sinuhe.pipeline.pair_alignment import probability
+from sinuhe.pipeline.translating.evidence import Evidence
+from sinuhe.pipeline.translating.pair_alignment import probability
 
 # From `scripts/benchmarks/confidence.py --fit`, on the dev set of Multi30k German to English.
 COEFFICIENTS = {

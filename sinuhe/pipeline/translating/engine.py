@@ -16,14 +16,14 @@ from sinuhe.corpus.segments import Segment
 from sinuhe.corpus.tokenizer import split_on_spaces
 from sinuhe.decode.decoder import DEFAULT_BEAM
 from sinuhe.decode.features import FEATURES, weight_vector
-from sinuhe.pipeline.decoding import Batch, Decoded, Hypothesis, Search, batches, decode
-from sinuhe.pipeline.details import Details
-from sinuhe.pipeline.evidence import RIVALS, Evidence
-from sinuhe.pipeline.glossary import Glossary
 from sinuhe.pipeline.loading import load_decoder, load_feature_weights
-from sinuhe.pipeline.pair_alignment import PairAligner
-from sinuhe.pipeline.planning import Part, Planner, Recalled
-from sinuhe.pipeline.teaching import Watcher
+from sinuhe.pipeline.translating.decoding import Batch, Decoded, Hypothesis, Search, batches, decode
+from sinuhe.pipeline.translating.details import Details
+from sinuhe.pipeline.translating.evidence import RIVALS, Evidence
+from sinuhe.pipeline.translating.glossary import Glossary
+from sinuhe.pipeline.translating.pair_alignment import PairAligner
+from sinuhe.pipeline.translating.planning import Part, Planner, Recalled
+from sinuhe.pipeline.translating.teaching import Watcher
 from sinuhe.pipeline.translation import Options, Origin, Translation
 from sinuhe.storage.directory import ModelDirectory
 

@@ -1,0 +1,1 @@
+"""What a `Translator` does around the decoder: memory, glossary, corrections, markup and explanations."""
