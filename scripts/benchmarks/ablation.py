@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from trained import TrainedModel, Trainer
 
 from sinuhe.decode.features import FEATURES, NEURAL_FEATURES
+from sinuhe.neural.views import RESCORERS
 from sinuhe.pipeline.loading import load_decoder
 from sinuhe.storage.directory import ModelDirectory
 from sinuhe.tune.bleu import bleu
@@ -17,6 +18,7 @@ from sinuhe.tune.tuner import DevSet, tune, tune_rescoring
 
 _DEV_SHARE = 0.8  # tuning beam search draws no random number, so a seed draws the dev sentences
 _REORDERING = [each.name for each in FEATURES if each.name.startswith(("backward-", "forward-"))]
+_RESCORING = [f"neural-{view}" for view in RESCORERS]
 _OTHER_MODELS = {
     "Without embeddings": [],
     "… nor biphrases seen once (the pruned table)": ["--singleton-length=0"],
@@ -27,6 +29,8 @@ _OTHER_MODELS = {
     "… with the L1 prior": ["--prior=l1"],
     "… with the scaled Gaussian prior": ["--prior=scaled-gaussian"],
 }
+
+_searches: dict[tuple, np.ndarray] = {}  # rows that differ only in their rescoring share these weights
 
 
 def scores(
@@ -42,8 +46,11 @@ def scores(
         rows = np.random.default_rng(seed).choice(size, int(size * _DEV_SHARE), replace=False)
         sources, targets = ([pairs[side][row] for row in rows] for side in ("source", "target"))
         dev = DevSet(decoder, sources, targets, workers)
-        weights, tuned = tune(decoder, dev, mode, seed, unused).weights, decoder
-        if decoder.ensemble and mode == "beam" and NEURAL_FEATURES[2] not in unused:
+        key = (model.path, mode, seed, *(name for name in unused if name not in _RESCORING))
+        if key not in _searches:
+            _searches[key] = tune(decoder, dev, mode, seed, unused).weights
+        weights, tuned = _searches[key], decoder
+        if decoder.ensemble and mode == "beam" and _RESCORING[0] not in unused:
             tuned = decoder._replace(search_weights=weights)
             weights = tune_rescoring(decoder, dev, weights, unused).weights
         results.append(bleu(test.decode(tuned, mode, weights).statistics))

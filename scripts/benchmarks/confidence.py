@@ -11,7 +11,7 @@ from scipy import optimize, special, stats
 import sinuhe
 from sinuhe.corpus.lines import read_lines
 from sinuhe.corpus.processor import TextProcessor
-from sinuhe.pipeline import confidence
+from sinuhe.pipeline.translating import confidence
 from sinuhe.pipeline.translating.decoding import decode
 from sinuhe.pipeline.translating.engine import Engine
 from sinuhe.pipeline.translating.teaching import Taught

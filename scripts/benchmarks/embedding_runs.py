@@ -1,4 +1,4 @@
-"""What the embedding benchmarks share: their arguments, measured commands, and Markdown tables."""
+"""What the embedding benchmarks share: their arguments and measured commands."""
 
 import argparse
 import os
@@ -39,14 +39,3 @@ def new_parser(description: str) -> argparse.ArgumentParser:
 def dictionaries(data: Path) -> tuple[Path, Path]:
     """MUSE's English-German training and test dictionaries."""
     return data / "dictionaries/en-de.0-5000.txt", data / "dictionaries/en-de.5000-6500.txt"
-
-
-def print_header(title: str, *columns: str) -> None:
-    print(f"\n{title}\n")
-    print_row(*columns)
-    print("|---" * len(columns) + "|")
-
-
-def print_row(*cells: object) -> None:
-    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)

@@ -7,8 +7,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from embedding_runs import Run, dictionaries, new_parser, print_header, print_row, run
+from embedding_runs import Run, dictionaries, new_parser, run
 from measuring import SINUHE
+from reporting import print_header, print_row
 
 from sinuhe.embeddings import Vectors, read_vectors, write_vectors
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from embedding_runs import dictionaries, new_parser, print_header, print_row
+from embedding_runs import dictionaries, new_parser
+from reporting import print_header, print_row
 
 from sinuhe import embeddings
 from sinuhe.embeddings import METHODS, Recipe, Retrieval

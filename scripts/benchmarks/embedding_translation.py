@@ -6,8 +6,9 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-from embedding_runs import new_parser, print_header, print_row
+from embedding_runs import new_parser
 from measuring import SINUHE, measure
+from reporting import print_header, print_row
 
 import sinuhe
 from sinuhe.corpus.lines import read_lines
@@ -42,7 +43,7 @@ def train_and_test(model: Path, options: list[object], folder: Path) -> Outcome:
     training = measure([*SINUHE, "train", model, *map(str, options)])
     sources, references = (list(read_lines(folder / f"test.tok.{language}.gz")) for language in ("de", "en"))
     translator = sinuhe.load(model)
-    outputs = [translator.translate(sources, mode=mode) for mode in ("beam", "vanilla")]
+    outputs = [translator.translate(sources, mode=mode, memory=False) for mode in ("beam", "vanilla")]
     beam, vanilla = (sinuhe.score(lines, [references], tokenized=True).bleu for lines in outputs)
     known = ModelDirectory(model).load_vocabulary("prepare/source-words").ids
     translated = [

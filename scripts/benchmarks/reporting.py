@@ -1,4 +1,4 @@
-"""The arguments that the translation benchmarks share, and their Markdown tables."""
+"""The arguments that the translation benchmarks share, and Markdown tables."""
 
 import argparse
 import logging
@@ -41,9 +41,21 @@ def megabytes(size: float) -> str:
     return f"{size / 1e6:,.{2 if size < 1e8 else 0}f}"
 
 
+def print_header(title: str, *columns: str) -> None:
+    print(f"\n{title}\n")
+    print_row(*columns)
+    print("|---" * len(columns) + "|")
+
+
+def print_row(*cells: object) -> None:
+    texts = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)
+
+
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    header, *body = ("| " + " | ".join(map(str, cells)) + " |" for cells in (columns, *rows))
-    print(f"\n{title}\n", header, "|---" * len(columns) + "|", *body, sep="\n", flush=True)
+    print_header(title, *columns)
+    for cells in rows:
+        print_row(*cells)
 
 
 def print_costs(title: str, costs: dict[str, Cost]) -> None:
