@@ -7,10 +7,11 @@ from scipy.optimize import Bounds, minimize
 
 from sinuhe.compiled import kernel
 from sinuhe.corpus.sentences import offsets_of
-from sinuhe.tune.bleu import log_bleu
+from sinuhe.tune.bleu import REFERENCE_LENGTH, TOTALS, log_bleu
 
-_BREVITY_SOFTNESS = 0.01
+_BREVITY_SOFTNESS = 0.004
 _OPTIMISER_STEPS = 40
+_MOST_RAISE = 3.0
 
 
 class Pool(NamedTuple):
@@ -38,8 +39,9 @@ def merge(pools: list[Pool]) -> Pool:
 def chosen(pool: Pool, weights: np.ndarray) -> np.ndarray:
     """The statistics of each sentence's best hypothesis."""
     scores = pool.features @ weights.astype(np.float32)
-    sentences = np.repeat(np.arange(len(pool.first) - 1), np.diff(pool.first))
-    return pool.statistics[np.lexsort((-scores, sentences))[pool.first[:-1]]]
+    tops = np.repeat(np.maximum.reduceat(scores, pool.first[:-1]), np.diff(pool.first))
+    best = np.flatnonzero(scores == tops)
+    return pool.statistics[best[np.searchsorted(best, pool.first[:-1])]]
 
 
 def maximise_expected_bleu(
@@ -63,6 +65,20 @@ def maximise_expected_bleu(
 
     options = {"maxfun": _OPTIMISER_STEPS, "ftol": 1e-6}
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(least), options=options).x
+
+
+def match_length(pool: Pool, weights: np.ndarray, bonus: int) -> np.ndarray:
+    """Raise the weight `bonus` until the chosen hypotheses are as long as the references, if a little does it.
+
+    Tuning ends a little short, since it knows which words of the dev set to leave out.
+    """
+    for raised in np.linspace(weights[bonus], weights[bonus] + _MOST_RAISE, 13):
+        changed = weights.copy()
+        changed[bonus] = raised
+        totals = chosen(pool, changed).sum(axis=0)
+        if totals[TOTALS][0] >= totals[REFERENCE_LENGTH]:
+            break
+    return changed
 
 
 @kernel

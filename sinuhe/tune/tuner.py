@@ -8,10 +8,10 @@ import numpy as np
 
 from sinuhe.corpus.sentences import Sentences, offsets_of, pack
 from sinuhe.decode.decoder import Decoder, Problem
-from sinuhe.decode.features import FEATURES, starting_weights, weight_vector
+from sinuhe.decode.features import FEATURES, WORDS, starting_weights, weight_vector
 from sinuhe.progress import log
 from sinuhe.tune.bleu import bleu, bleu_statistics
-from sinuhe.tune.pool import Pool, chosen, maximise_expected_bleu, merge
+from sinuhe.tune.pool import Pool, chosen, match_length, maximise_expected_bleu, merge
 
 _BATCH = 50
 _NBEST = 100
@@ -25,8 +25,23 @@ class Plan(NamedTuple):
     disturbed_runs: int = 0  # the vanilla decoder has one answer, so its rivals come from disturbed weights
 
 
-PLANS = {"beam": Plan(4, 0.02, 0.05, 0.5), "vanilla": Plan(4, 0.1, 0.0, 3.0, 10)}
+PLANS = {"beam": Plan(4, 0.15, 0.05, 0.5), "vanilla": Plan(4, 0.1, 0.0, 3.0, 10)}
 _DISTURBANCE = 0.3
+_RESCORING_STIFFNESS = 0.3
+# Networks take over part of the other features' work, and each needs more bonus for a word.
+_START_WITH_NETWORKS = {
+    "language-model": 2.2,
+    "posterior": 1.2,
+    "lexical": 0.0,
+    "reverse-lexical": 0.0,
+    "words": 10.5,
+}
+_ADDED_IN_RESCORING = {
+    "neural-backward": 3.0,
+    "neural-backward-jumps": 2.0,
+    "neural-reverse": 3.0,
+    "words": 4.0,
+}
 _LEAST = np.array([feature.least for feature in FEATURES])
 
 
@@ -75,7 +90,8 @@ def _used(unused: Container[str]) -> np.ndarray:
 def tune(decoder: Decoder, dev: DevSet, mode: str, seed: int, unused: Container[str] = ()) -> Tuned:
     """The weights of one decoder's search. Those of the `unused` features stay 0."""
     random, plan, used = np.random.default_rng(seed), PLANS[mode], _used(unused)
-    stiffness, start = plan.stiffness * 1000 / dev.size, weight_vector(starting_weights(mode)) * used
+    named = starting_weights(mode) | (_START_WITH_NETWORKS if decoder.ensemble and mode == "beam" else {})
+    stiffness, start = plan.stiffness * 1000 / dev.size, weight_vector(named) * used
     weights, pools = start, []
     for round_number in range(plan.rounds):
         latest = dev.decode(decoder, mode, weights, nbest=_NBEST)
@@ -87,14 +103,19 @@ def tune(decoder: Decoder, dev: DevSet, mode: str, seed: int, unused: Container[
         pull = stiffness + plan.damping
         centre = (stiffness * start + plan.damping * weights) / pull
         weights = maximise_expected_bleu(pools[0], weights, centre, pull, plan.sharpness, _LEAST)
+    if mode == "beam":
+        weights = match_length(pools[0], weights, WORDS)
     return Tuned(weights, bleu(dev.decode(decoder, mode, weights).statistics))
 
 
 def tune_rescoring(decoder: Decoder, dev: DevSet, search: np.ndarray, unused: Container[str] = ()) -> Tuned:
     """The lists do not depend on these weights, so one round is enough."""
-    plan, rescoring = PLANS["beam"], decoder._replace(search_weights=search)
-    pool = _without(dev.decode(rescoring, "beam", search, nbest=_NBEST), _used(unused))
-    weights = maximise_expected_bleu(
-        pool, search, search, plan.stiffness * 1000 / dev.size, plan.sharpness, _LEAST
+    rescoring, used = decoder._replace(search_weights=search), _used(unused)
+    pool = _without(dev.decode(rescoring, "beam", search, nbest=_NBEST), used)
+    start, stiffness = (
+        search + weight_vector(_ADDED_IN_RESCORING) * used,
+        _RESCORING_STIFFNESS * 1000 / dev.size,
     )
+    weights = maximise_expected_bleu(pool, start, start, stiffness, PLANS["beam"].sharpness, _LEAST)
+    weights = match_length(pool, weights, WORDS)
     return Tuned(weights, bleu(chosen(pool, weights)))
