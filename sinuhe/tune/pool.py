@@ -68,7 +68,7 @@ def maximise_expected_bleu(
 
 
 def match_length(pool: Pool, weights: np.ndarray, bonus: int) -> np.ndarray:
-    """Raise the weight `bonus` until the chosen hypotheses are as long as the references, if a little does it.
+    """Raise the weight `bonus`, within a limit, until the chosen hypotheses are as long as the references.
 
     Tuning ends a little short, since it knows which words of the dev set to leave out.
     """
