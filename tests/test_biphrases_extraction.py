@@ -1,5 +1,6 @@
 from collections import Counter
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,8 +8,10 @@ import pytest
 import model_reference as reference
 from sinuhe.align.links import LINK_SHIFT
 from sinuhe.biphrases import table as layout
+from sinuhe.biphrases.assembly import assemble
 from sinuhe.biphrases.completion import WORD, AlignedPairs, complete
 from sinuhe.biphrases.extraction import extract
+from sinuhe.biphrases.packing import read_inventory, write_inventory
 from sinuhe.biphrases.table import SILENT
 from sinuhe.corpus.sentences import Sentences, pack
 from sinuhe.settings import Settings
@@ -27,7 +30,8 @@ def aligned(pairs):
 
 def extracted(pairs, pruning, tasks):
     settings = Settings(source_language="de", target_language="en", **pruning)
-    return extract(aligned(pairs), (10, 10), settings, tasks)
+    found = extract(aligned(pairs), (10, 10), settings, tasks)
+    return SimpleNamespace(**found._asdict(), **assemble(found.inventory)._asdict())
 
 
 @pytest.fixture(scope="module", params=[(2, 20, 4), (2, 2, 0), (3, 3, 3), (1, 1000, 0)], ids=str)
@@ -110,3 +114,12 @@ def test_chunks_and_partitions_change_nothing(extraction, pruning):
     divided = extracted(PAIRS, pruning, Tasks(workers=2, memory=400_000))
     for name in ("table", "phrases", "contexts", "observed"):
         np.testing.assert_equal(getattr(divided, name), getattr(extraction, name))
+
+
+def test_packing_loses_nothing(extraction, tmp_path):
+    write_inventory(extraction.inventory, tmp_path / "table.npz")
+    tables = assemble(read_inventory(tmp_path / "table.npz"))
+    assert len(tables.contexts.ranks)
+    for name, arrays in tables._asdict().items():
+        for unpacked, original in zip(arrays, getattr(extraction, name), strict=True):
+            np.testing.assert_array_equal(unpacked, original, strict=True)

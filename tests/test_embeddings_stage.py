@@ -8,6 +8,9 @@ from numpy.testing import assert_allclose
 from scipy.special import log_softmax
 
 from embeddings_data import planted
+from sinuhe.biphrases.inventory import Inventory
+from sinuhe.biphrases.lexical import lexical_table
+from sinuhe.biphrases.stored import save_tables
 from sinuhe.biphrases.table import BORROWED, SILENT, Phrases
 from sinuhe.corpus.sentences import Vocabulary, pack
 from sinuhe.embeddings import Vectors, write_vectors
@@ -35,6 +38,21 @@ def phrases_of(entries):
     return Phrases(*sources, *targets, links.tokens.astype(np.uint8))
 
 
+def right_and_wrong():
+    ones, words = np.ones(2, np.int32), np.arange(2, dtype=np.int32)
+    return Inventory(
+        sources=pack([[0]]),
+        source_counts=ones[:1],
+        first_biphrase=2 * words,
+        targets=pack([[0], [1]]),
+        links=ones.astype(np.uint8),
+        counts=ones,
+        target_counts=ones,
+        context_features=np.zeros(0, np.int64),
+        lexical=lexical_table(0 * words, words, ones, (1, 2)),
+    )
+
+
 def embedded(root, pairs, language="de", **files):
     """A model of word-for-word pairs. Its biphrases translate the first word rightly and wrongly."""
     directory = ModelDirectory.create(root, Settings(source_language=language, target_language="en"))
@@ -51,7 +69,7 @@ def embedded(root, pairs, language="de", **files):
             "links", pack([[at << 8 | at for at in range(len(line.split()))] for line, _ in pairs])
         )
     with directory.writing("extract") as stage:
-        stage.save_arrays("phrases", phrases_of([([0], [0], [1]), ([0], [1], [1])]))
+        save_tables(directory, stage, right_and_wrong())
     with directory.writing("embed") as stage:
         embed(directory, stage, Tasks(), **files)
     return directory

@@ -174,7 +174,7 @@ def test_the_cache_keeps_mends_and_checks_its_files(toy_copy, tmp_path):
     with serving(toy_copy) as server:
         assignment = assignment_for(server, "predict", tmp_path / "cache")
         directory = fetch(server.connection, assignment)
-        kept, damaged = directory.path("extract/table.parts.npy"), directory.path("weights/weights.npy")
+        kept, damaged = directory.path("extract/table.npz"), directory.path("weights/weights.npy")
         written, content = kept.stat().st_mtime_ns, damaged.read_bytes()
         damaged.write_bytes(content[:-1])
         fetch(server.connection, assignment)
@@ -188,27 +188,7 @@ def test_the_cache_keeps_mends_and_checks_its_files(toy_copy, tmp_path):
 @pytest.mark.parametrize(
     ("name", "change", "structure"),
     [
-        ("extract/table.index", np.abs, "table"),  # no free slot
-        ("extract/table.index", lambda index: np.roll(index, 1, 0), "parts"),
-        ("extract/table.first_biphrase", np.flip, "table"),
-        ("extract/table.part_offsets", lambda offsets: offsets * 2, "table"),
-        ("extract/table.counts", np.negative, "table"),
-        ("extract/table.statistics", lambda values: values * np.nan, "table"),
-        ("extract/table.statistics", lambda values: values + 1, "phrases"),
-        ("extract/table.parts", lambda parts: parts + (100 << 14), "parts"),
-        ("extract/table.parts", lambda parts: parts | 7 << 3, "parts"),
-        ("extract/table.parts", lambda parts: parts | 3 << 6, "parts"),
-        ("extract/table.parts", lambda parts: parts | 15 << 10, "parts"),
-        ("extract/phrases.links", np.zeros_like, "phrases"),
-        (
-            "extract/phrases.target_tokens",
-            lambda tokens: tokens * (1 + 10**6 * (tokens > 0)).astype("i4"),
-            "phrases",
-        ),
-        ("extract/contexts.first_feature", lambda first: first + 1, "contexts"),
-        ("extract/contexts.index", lambda index: index * 2, "contexts"),
         ("extract/reordering", lambda values: values[1:], "reordering"),
-        ("extract/lexical.targets", lambda targets: targets + 10**6, "lexical"),
         ("embed/biphrase-scores", lambda values: values[:, :1], "embedding scores"),
         ("embed/candidates.targets", lambda targets: targets + 10**6, "embedding candidates"),
     ],

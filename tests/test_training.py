@@ -125,7 +125,7 @@ def test_a_moved_model_translates(toy_copy, tmp_path):
     assert sinuhe.load(moved).translate("Die Frau kauft das Buch.") == "The woman buys the book."
 
 
-@pytest.mark.parametrize("name", ["extract/table.parts.npy", "weights/weights.npy", "model.json"])
+@pytest.mark.parametrize("name", ["extract/table.npz", "weights/weights.npy", "model.json"])
 @pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[:-9] + b"!" + data[-8:]])
 def test_a_damaged_file_is_named(cli, toy_copy, toy_files, name, damage):
     path = toy_copy / name

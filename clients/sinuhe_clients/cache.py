@@ -2,6 +2,7 @@
 
     files/SHA256         each file once
     models/DIGEST/       a model directory made of a manifest and links into files/
+    unpacked/DIGEST/     the arrays of a table, for every model that has it
     sound/DIGEST         these files have passed the structural checks
 
 The server chooses hashes and leaf names only, and both are checked before they become paths.
@@ -12,17 +13,19 @@ import json
 import os
 import re
 import shutil
+import zlib
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 from filelock import FileLock
 
 from sinuhe.errors import InputError, SinuheError
 from sinuhe.settings import Settings
-from sinuhe.storage.directory import ModelDirectory, sha256_of, write_manifest
+from sinuhe.storage.directory import UNPACKED, ModelDirectory, sha256_of, write_manifest
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.messages import BLOCK_BYTES, Message, malformed
 from sinuhe_clients.assignment import Assignment
@@ -103,7 +106,7 @@ def _check_structure(directory: ModelDirectory, role: str) -> None:
 
     try:
         (check_training_files if role == "train" else check_translation_files)(directory)
-    except (ValueError, TypeError, KeyError, EOFError) as error:
+    except (ValueError, TypeError, KeyError, EOFError, BadZipFile, zlib.error) as error:
         raise malformed(f"a file of the server's model cannot be read ({error})") from None
 
 
@@ -128,6 +131,7 @@ def _assemble(
     if (cache / _STAMPS).exists() and not (root / _STAMPS).exists():
         shutil.copyfile(cache / _STAMPS, root / _STAMPS)
     directory = ModelDirectory(root)
+    directory.unpacked = cache / UNPACKED / directory.identity("extract")
     for name, entry in needed.items():
         stored = cache / "files" / entry["sha256"]
         try:

@@ -16,14 +16,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sinuhe.model.objective import TRAINING_FILES, Batch, Objective
+from sinuhe.biphrases.stored import PACKED_TABLE
+from sinuhe.model.objective import Batch, Objective
 from sinuhe.model.training_set import EXAMPLE_DTYPES, Examples
 from sinuhe.wire.connection import Connection, Unreachable
 from sinuhe.wire.messages import Message, Refusal, malformed
 from sinuhe_clients.assignment import Assignment
 from sinuhe_clients.cache import fetch_model, read_offer
 
-_FILES = (*TRAINING_FILES, "extract/phrases.")  # the table's parts are checked against its phrases
 _MAX_BATCHES_A_ROUND = 8
 _SHARD_PATIENCE = 4.0  # then the first server is asked where the shards are now
 _SHORTEST_REST, _LONGEST_REST = 0.002, 0.2
@@ -36,7 +36,7 @@ def train(assignment: Assignment, report_working: Callable[[], None]) -> None:
         while (enrolment := server.ask("enrol", client=assignment.name)).kind != "trained":
             if objective is None:
                 offer = read_offer(server.ask("offer"))
-                objective = Objective(fetch_model(server, assignment, offer, _FILES))
+                objective = Objective(fetch_model(server, assignment, offer, (PACKED_TABLE,)))
             elif enrolment.kind == "enrolled":
                 _work_until_interrupted(server, enrolment, assignment, objective, report_working)
             else:

@@ -11,13 +11,11 @@ from typing import NamedTuple
 from corpora import DataSet
 from measuring import SINUHE, Command, Cost, measure, measure_stages, remembered
 
+from sinuhe.biphrases.stored import PACKED_TABLE
 from sinuhe.corpus.lines import read_lines, writing_lines
 from sinuhe.progress import log
-from sinuhe.storage.directory import ModelDirectory
 
 _WARM_UP_PAIRS = 500
-# Moses too keeps reordering and lexical tables apart from its phrase table. The rest only serves training.
-_BESIDE_THE_TABLE = ("extract/reordering", "extract/lexical.", "extract/observed.", "extract/weight-counts")
 
 
 class TrainedModel(NamedTuple):
@@ -34,11 +32,10 @@ class TrainedModel(NamedTuple):
         return sum(epoch["sentences"] for epoch in epochs) / seconds
 
     def gzipped_table(self) -> dict[str, int]:
-        """The size of each file of the biphrase table and the weights, at gzip's default level."""
+        """At gzip's default level. Like Moses's phrase table, these leave the reordering table out."""
         return {
             name: len(gzip.compress((self.path / name).read_bytes(), 6))
-            for name in sorted(ModelDirectory(self.path).files())
-            if name.startswith(("extract/", "weights/")) and not name.startswith(_BESIDE_THE_TABLE)
+            for name in (PACKED_TABLE, "weights/weights.npy")
         }
 
 

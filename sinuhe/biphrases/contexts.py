@@ -1,6 +1,6 @@
 """Source-context features: a one-word biphrase together with a word near it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +8,14 @@ import numpy as np
 from sinuhe.biphrases.table import RANK_BITS, SPAN_STRIDE
 from sinuhe.compiled import kernel
 from sinuhe.corpus.sentences import Sentences
-from sinuhe.hashing import HASH_SEED, build_index, mix, sum_by_key
+from sinuhe.hashing import build_index, sum_by_key
 from sinuhe.tasks.base import Tasks
 
 NEIGHBOURS = (-1, 1, -2, 2)
 _EDGE = -2  # the neighbour beyond either end of the sentence
-_RANK_BITS = 10  # the low bits of a context's key are free, to hold a rank while counting
+_RANK_BITS, _NEIGHBOUR_BITS, _SLOT_BITS = 10, 26, 2
+# The bits of a feature's word, slot, neighbour and rank. A context's key has 0 for the rank.
+FEATURE_FIELDS = (25, _SLOT_BITS, _NEIGHBOUR_BITS, _RANK_BITS)
 # A feature seen once would only ever fire in favour of its own sentence.
 _MIN_COUNT = 2
 
@@ -24,7 +26,6 @@ class Contexts(NamedTuple):
     index: np.ndarray  # type: ignore[assignment]  # key -> context
     first_feature: np.ndarray  # int32[contexts + 1]
     ranks: np.ndarray  # uint16[features]: which of the word's biphrases
-    counts: np.ndarray  # int32[features]
 
 
 @kernel
@@ -34,30 +35,41 @@ def context_keys(sentences: Sentences) -> np.ndarray:
     for sentence in range(len(sentences.offsets) - 1):
         begin, end = sentences.offsets[sentence], sentences.offsets[sentence + 1]
         for position in range(begin, end):
-            word_hash = mix(HASH_SEED, sentences.tokens[position])
+            word = np.int64(sentences.tokens[position])
             for slot in range(len(NEIGHBOURS)):
                 other = position + NEIGHBOURS[slot]
                 neighbour = sentences.tokens[other] if begin <= other < end else _EDGE
-                key = mix(mix(word_hash, slot), neighbour)
-                keys[position * len(NEIGHBOURS) + slot] = key >> _RANK_BITS << _RANK_BITS
+                key = (word << _SLOT_BITS | slot) << _NEIGHBOUR_BITS | neighbour - _EDGE
+                keys[position * len(NEIGHBOURS) + slot] = key << _RANK_BITS
     return keys
 
 
-def find_contexts(chunks: Iterable[tuple[Sentences, Sentences]], partitions: int, tasks: Tasks) -> Contexts:
-    """From sentences and the occurrences observed in them."""
+def count_features(
+    chunks: Iterable[tuple[Sentences, Sentences]], partitions: int, tasks: Tasks
+) -> np.ndarray:
+    """Rows of a feature and its count, ascending; from sentences and the occurrences observed in them."""
     counted = np.concatenate(list(tasks.shuffle(_count, chunks, _keep_repeated, partitions)))
-    return _contexts_of(counted[np.argsort(counted[:, 0])])
+    return counted[np.argsort(counted[:, 0])]
 
 
-def no_contexts() -> Contexts:
-    return _contexts_of(np.zeros((0, 2), np.int64))
+def contexts_of_features(features: np.ndarray) -> Contexts:
+    ranks = features & ((1 << _RANK_BITS) - 1)
+    keys, starts = np.unique(features - ranks, return_index=True)
+    return Contexts(
+        build_index(keys), np.append(starts, len(ranks)).astype(np.int32), ranks.astype(np.uint16)
+    )
 
 
-def _contexts_of(counted: np.ndarray) -> Contexts:
-    ranks = counted[:, 0] & ((1 << _RANK_BITS) - 1)
-    keys, starts = np.unique(counted[:, 0] - ranks, return_index=True)
-    first_feature = np.append(starts, len(ranks)).astype(np.int32)
-    return Contexts(build_index(keys), first_feature, ranks.astype(np.uint16), counted[:, 1].astype(np.int32))
+def split_features(features: np.ndarray) -> Iterator[np.ndarray]:
+    for number, bits in enumerate(FEATURE_FIELDS):
+        yield features >> sum(FEATURE_FIELDS[number + 1 :]) & ((1 << bits) - 1)
+
+
+def join_features(fields: Sequence[np.ndarray]) -> np.ndarray:
+    features = np.zeros(len(fields[0]), np.int64)
+    for field, bits in zip(fields, FEATURE_FIELDS, strict=True):
+        features = features << bits | field
+    return np.sort(features)
 
 
 def _count(chunk: tuple[Sentences, Sentences], partitions: int) -> list[np.ndarray]:

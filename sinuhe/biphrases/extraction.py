@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.biphrases.completion import AlignedPairs, complete
-from sinuhe.biphrases.contexts import Contexts, find_contexts, no_contexts
-from sinuhe.biphrases.description import Numbering, describe
+from sinuhe.biphrases.contexts import count_features
+from sinuhe.biphrases.description import describe
 from sinuhe.biphrases.instances import find_instances
-from sinuhe.biphrases.lexical import LexicalTable, count_links
+from sinuhe.biphrases.inventory import Inventory
+from sinuhe.biphrases.lexical import count_links
 from sinuhe.biphrases.lookup import find_source_phrases
 from sinuhe.biphrases.selection import Chunk, Pruning, select_biphrases, source_phrase_offsets
-from sinuhe.biphrases.table import RANK_BITS, SILENT, SPAN_STRIDE, Phrases, Table
+from sinuhe.biphrases.table import RANK_BITS, SPAN_STRIDE
 from sinuhe.corpus.sentences import Sentences, concatenate, offsets_of
 from sinuhe.hashing import ABSENT, build_index, find_all
 from sinuhe.settings import Settings
@@ -25,12 +26,15 @@ _REORDERING_SMOOTHING = 2.0
 
 
 class Extraction(NamedTuple):
-    table: Table
-    phrases: Phrases
+    inventory: Inventory
     reordering: np.ndarray  # float32[biphrases, 6]: log P(orientation), backward then forward
-    lexical: LexicalTable
-    contexts: Contexts
+    context_counts: np.ndarray  # for each context feature
     observed: Sentences  # for each pair, φ: span << RANK_BITS | rank
+
+
+class Numbering(NamedTuple):
+    index: np.ndarray  # type: ignore[assignment]  # key -> biphrase
+    ranks: np.ndarray  # int32[biphrases]
 
 
 class _Sightings(NamedTuple):
@@ -50,7 +54,7 @@ def extract(
     first_biphrase = source_phrase_offsets(kept)
     ranks = np.arange(len(kept), dtype=np.int32) - np.repeat(first_biphrase[:-1], np.diff(first_biphrase))
     numbering = Numbering(build_index(kept["key"].copy()), ranks)
-    described = describe(chunks, kept["home"], numbering, lexical, tasks)
+    described = describe(chunks, kept["home"], tasks)
     source_index = build_index(kept["source_hash"][first_biphrase[:-1]])
     target_hashes, target_phrase = np.unique(described.target_hashes, return_inverse=True)
 
@@ -63,14 +67,19 @@ def extract(
         for totals, cells in zip((orientations, source_counts, target_counts), seen[1:], strict=True):
             np.add.at(totals, cells, np.int32(1))
 
-    counts = kept["count"].copy()
-    logs = [np.log(column, dtype=np.float32) for column in (counts, target_counts[target_phrase])]
-    statistics = np.column_stack((*logs, described.lexical, *_target_lengths(described.target)))
-    table = Table(source_index, first_biphrase, source_counts, counts, statistics, *described.parts)
-    contexts = _contexts(chunks, observed, tasks) if settings.context_features else no_contexts()
-    return Extraction(
-        table, described.phrases(), _smooth(orientations), lexical, contexts, concatenate(observed)
+    features = _contexts(chunks, observed, tasks) if settings.context_features else np.zeros((0, 2), np.int64)
+    inventory = Inventory(
+        described.source.take(first_biphrase[:-1]),
+        source_counts,
+        first_biphrase,
+        described.target,
+        described.links.tokens,
+        kept["count"].copy(),
+        target_counts[target_phrase],
+        features[:, 0],
+        lexical,
     )
+    return Extraction(inventory, _smooth(orientations), features[:, 1], concatenate(observed))
 
 
 def _chunks(pairs: AlignedPairs, tasks: Tasks) -> list[Chunk]:
@@ -98,14 +107,9 @@ def _sight(
     return _Sightings(observed, cells, sources[sources != ABSENT], targets[targets != ABSENT])
 
 
-def _target_lengths(target: Sentences) -> tuple[np.ndarray, np.ndarray]:
-    silent = np.add.reduceat(target.tokens == SILENT, target.offsets[:-1], dtype=np.float32)
-    return np.diff(target.offsets).astype(np.float32) - silent, silent
-
-
-def _contexts(chunks: Sequence[Chunk], observed: Sequence[Sentences], tasks: Tasks) -> Contexts:
+def _contexts(chunks: Sequence[Chunk], observed: Sequence[Sentences], tasks: Tasks) -> np.ndarray:
     work = zip((chunk.pairs.source for chunk in chunks), observed, strict=True)
-    return find_contexts(work, 1 + len(chunks) // 8, tasks)
+    return count_features(work, 1 + len(chunks) // 8, tasks)
 
 
 def _smooth(orientations: np.ndarray) -> np.ndarray:

@@ -69,7 +69,7 @@ def _add_instances(pair: _Pair, instances: np.ndarray) -> int:
                 instance.start, instance.length = start, stop - start
                 instance.target_start, instance.target_length = first, last + 1 - first
                 instance.source_hash = source_hash
-                instance.key, instance.target_hash = _hashes(
+                instance.key, instance.target_hash = biphrase_hashes(
                     pair.target[first : last + 1], start, source_hash
                 )
                 instance.backward, instance.forward = _orientations(pair, start, stop, first, last)
@@ -86,7 +86,8 @@ def _links_within(target: np.ndarray, start: int, stop: int) -> bool:
 
 
 @inline
-def _hashes(target: np.ndarray, start: int, source_hash: int) -> tuple[int, int]:
+def biphrase_hashes(target: np.ndarray, start: int, source_hash: int) -> tuple[int, int]:
+    """Its key, and the hash of its spoken words."""
     key, target_hash = source_hash, HASH_SEED
     for position in range(len(target)):
         word = target[position, WORD]

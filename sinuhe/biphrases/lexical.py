@@ -30,10 +30,19 @@ def count_links(chunks: Iterable[AlignedPairs], sources: int, targets: int, task
     keys, counts = map(np.concatenate, zip(*tasks.map(_count_chunk, chunks, sources, targets), strict=True))
     firsts, counts = sum_by_key(keys, counts)
     source, target = np.divmod(keys[firsts], targets + 1)
+    return lexical_table(source, target, counts, (sources, targets))
+
+
+def lexical_table(
+    source: np.ndarray, target: np.ndarray, counts: np.ndarray, vocabulary_sizes: tuple[int, int]
+) -> LexicalTable:
+    """From sorted, distinct pairs of words."""
+    sources, targets = vocabulary_sizes
+    counts = counts.astype(np.float32)
     return LexicalTable(
         offsets_of(np.bincount(source, minlength=sources + 1)),
         target.astype(np.int32),
-        counts.astype(np.float32),
+        counts,
         np.bincount(source, counts, sources + 1),
         np.bincount(target, counts, targets + 1),
     )

@@ -26,3 +26,13 @@ def find_source_phrases(index: np.ndarray, sentences: Sentences) -> np.ndarray:
     for number, phrase in enumerate(find_all(index, hashes[:size])):
         phrases[spans[number]] = phrase
     return phrases
+
+
+@kernel
+def hash_rows(phrases: Sentences) -> np.ndarray:
+    """The keys by which `find_source_phrases` knows these phrases."""
+    hashes = np.full(len(phrases.offsets) - 1, HASH_SEED, np.int64)
+    for row in range(len(hashes)):
+        for word in phrases.tokens[phrases.offsets[row] : phrases.offsets[row + 1]]:
+            hashes[row] = mix(hashes[row], word)
+    return hashes

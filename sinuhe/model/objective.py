@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.biphrases.contexts import Contexts
+from sinuhe.biphrases.stored import load_tables
 from sinuhe.biphrases.table import RANK_BITS, SPAN_STRIDE, Table
 from sinuhe.compiled import kernel, lean
 from sinuhe.corpus.sentences import Sentences
@@ -16,8 +17,6 @@ from sinuhe.model.lattice import DENSE_FEATURES, Lattices, build_lattices, conte
 from sinuhe.model.training_set import EXAMPLE_DTYPES, Examples
 from sinuhe.storage.directory import ModelDirectory
 
-TRAINING_FILES = ("extract/table.", "extract/contexts.")
-
 
 class Batch(NamedTuple):
     ids: np.ndarray  # int32, ascending: the weights that the batch needs
@@ -27,8 +26,7 @@ class Batch(NamedTuple):
 
 class Objective:
     def __init__(self, directory: ModelDirectory) -> None:
-        self._table = directory.load_arrays("extract/table", Table)
-        self._contexts = directory.load_arrays("extract/contexts", Contexts)
+        self._table, _, self._contexts, _ = load_tables(directory)
 
     def prepare(self, examples: Examples) -> Batch:
         return prepare_batch(self._table, self._contexts, examples)

@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from sinuhe.align.links import Links
-from sinuhe.biphrases.table import Phrases
+from sinuhe.biphrases.stored import load_tables
 from sinuhe.corpus.sentences import Sentences, concatenate
 from sinuhe.embeddings import METHODS, Vectors, fit, index_pairs, normalize, read_dictionary, read_vectors
 from sinuhe.embeddings.aligned_words import AlignedWords, aligned_words
@@ -75,7 +75,7 @@ def embed(
 
     with threadpool_limits(tasks.workers):
         source, target = _mapped(source, target, pairs)
-        phrases = directory.load_arrays("extract/phrases", Phrases)
+        phrases = load_tables(directory).phrases
         stage.save_array("biphrase-scores", score_biphrases(phrases, *sides_of(source, target, aligned)))
         lexicon = build_lexicon(
             source, target, aligned, directory.settings.source_language, trained=source_vectors is None

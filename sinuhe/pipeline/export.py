@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from sinuhe.align.links import LINK_MASK, LINK_SHIFT
-from sinuhe.biphrases.table import Phrases, Table
+from sinuhe.biphrases.stored import load_tables
 from sinuhe.corpus.lines import writing_lines
 from sinuhe.corpus.sentences import Sentences
 from sinuhe.errors import InputError
@@ -81,9 +81,10 @@ def _write_rows(rows: Sentences, spellings: Sequence[str], path: Path) -> None:
 
 
 def _write_tables(directory: ModelDirectory, phrase_path: Path, reordering_path: Path) -> None:
+    tables = load_tables(directory)
     biphrases = Biphrases(
-        directory.load_arrays("extract/table", Table),
-        directory.load_arrays("extract/phrases", Phrases),
+        tables.table,
+        tables.phrases,
         directory.load_array("extract/reordering"),
         _escaped_words(directory, "source"),
         _escaped_words(directory, "target"),

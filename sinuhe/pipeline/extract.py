@@ -2,6 +2,7 @@
 
 from sinuhe.biphrases.completion import AlignedPairs
 from sinuhe.biphrases.extraction import extract
+from sinuhe.biphrases.stored import save_tables
 from sinuhe.corpus.sentences import Sentences
 from sinuhe.model.training_set import weight_counts
 from sinuhe.progress import log
@@ -17,13 +18,11 @@ def load_aligned_pairs(directory: ModelDirectory) -> AlignedPairs:
 def extract_biphrases(directory: ModelDirectory, stage: StageWriter, tasks: Tasks) -> None:
     sources, targets = (len(directory.load_json(f"prepare/{side}-words")) for side in ("source", "target"))
     extraction = extract(load_aligned_pairs(directory), (sources, targets), directory.settings, tasks)
-    stage.save_arrays("table", extraction.table)
-    stage.save_arrays("phrases", extraction.phrases)
+    inventory = extraction.inventory
+    save_tables(directory, stage, inventory)
     stage.save_array("reordering", extraction.reordering)
-    stage.save_arrays("lexical", extraction.lexical)
-    stage.save_arrays("contexts", extraction.contexts)
     stage.save_arrays("observed", extraction.observed)
-    stage.save_array("weight-counts", weight_counts(extraction.table.counts, extraction.contexts.counts))
-    biphrases, features = len(extraction.table.counts), len(extraction.contexts.ranks)
+    stage.save_array("weight-counts", weight_counts(inventory.counts, extraction.context_counts))
+    biphrases, features = len(inventory.counts), len(inventory.context_features)
     stage.report.update(biphrases=biphrases, context_features=features)
     log.info("extract: %s biphrases and %s context features", f"{biphrases:,}", f"{features:,}")

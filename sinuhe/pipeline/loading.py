@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from sinuhe.biphrases.contexts import Contexts
-from sinuhe.biphrases.lexical import LexicalTable
-from sinuhe.biphrases.table import Phrases, Table
+from sinuhe.biphrases.stored import load_tables
 from sinuhe.decode.decoder import MODES, Decoder
 from sinuhe.decode.fallbacks import Guesser
 from sinuhe.decode.features import Biphrases, starting_weights, weight_vector
@@ -22,9 +20,7 @@ SEARCH = "search"  # in a model with networks: the weights that make the lists, 
 def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -> Decoder:
     """`weights` stand in for the stored ones while training goes on."""
     source, target = (directory.load_vocabulary(f"prepare/{side}-words") for side in ("source", "target"))
-    table = directory.load_arrays("extract/table", Table)
-    phrases = directory.load_arrays("extract/phrases", Phrases)
-    contexts = directory.load_arrays("extract/contexts", Contexts)
+    table, phrases, contexts, lexical = load_tables(directory)
     language_model, ensemble = directory.load_arrays("lm/words", LanguageModel), load_ensemble(directory)
     weights = directory.load_array("weights/weights") if weights is None else weights
     embedding_scores, neighbours = np.zeros((0, 2), np.float32), None
@@ -42,7 +38,7 @@ def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -
         directory.load_array("extract/reordering"),
         embedding_scores,
     )
-    guesser = Guesser(source, target, directory.load_arrays("extract/lexical", LexicalTable), neighbours)
+    guesser = Guesser(source, target, lexical, neighbours)
     guesser.needs_copy[unfaithful.words] = True
     search = load_feature_weights(directory).get(SEARCH)
     search_weights = None if search is None else weight_vector(search)

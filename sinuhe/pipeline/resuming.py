@@ -11,7 +11,7 @@ from sinuhe.pipeline.metrics import METRICS
 from sinuhe.pipeline.prepare import Inputs
 from sinuhe.settings import Settings
 from sinuhe.storage.corrections import carry_over
-from sinuhe.storage.directory import CHECKPOINTS, MANIFEST, STAGES, ModelDirectory, sha256_of
+from sinuhe.storage.directory import CHECKPOINTS, MANIFEST, STAGES, UNPACKED, ModelDirectory, sha256_of
 
 # A forced run builds here, so that the model it replaces stays usable until the new one is whole.
 REPLACEMENT = ".replacement"
@@ -106,7 +106,7 @@ def adopt_replacement(root: Path) -> None:
     """Copied rather than moved, so that the same command can finish this if it is interrupted."""
     folder = root / REPLACEMENT
     carry_over(root, folder)
-    for name in (*STAGES, CHECKPOINTS):
+    for name in (*STAGES, CHECKPOINTS, UNPACKED):
         shutil.rmtree(root / name, ignore_errors=True)
     (root / METRICS).unlink(missing_ok=True)
     shutil.copytree(folder, root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))

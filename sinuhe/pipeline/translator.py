@@ -22,8 +22,7 @@ if TYPE_CHECKING:
 
 TRANSLATION_FILES = (
     *("prepare/source-words", "prepare/target-words", "prepare/text", "prepare/memory"),
-    *("extract/table.", "extract/contexts.", "extract/phrases.", "extract/reordering", "extract/lexical."),
-    *("embed/", "lm/", "weights/", "tune/", f"{CORRECTIONS}/"),
+    *("extract/table.", "extract/reordering", "embed/", "lm/", "weights/", "tune/", f"{CORRECTIONS}/"),
 )
 
 _QUICK_CHUNK_LINES = 512  # where the cost of a call would otherwise count

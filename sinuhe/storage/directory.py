@@ -20,6 +20,7 @@ MANIFEST = "model.json"
 STAGES = ("prepare", "align", "extract", "embed", "lm", "weights", "tune")
 CORRECTIONS = "corrections"  # stored like a stage, but revised by `teach` at any time after training
 CHECKPOINTS = "checkpoint"  # the server's folder while the weights are trained
+UNPACKED = "unpacked"  # outside the manifest: the arrays that are worked out from the table
 _STAMPS = "verified.json"
 _LOCK = ".lock"
 
@@ -61,6 +62,7 @@ class ModelDirectory:
 
     def __init__(self, root: Path | str) -> None:
         self.root = Path(root)
+        self.unpacked = self.root / UNPACKED
         self.manifest = _read_manifest(self.root)
         self.settings = Settings.from_json(self.manifest["settings"])
         self._stamps: dict[str, list[Any]] = {}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.biphrases.lexical import LexicalTable
+from sinuhe.biphrases.stored import load_tables
 from sinuhe.corpus.memory import TranslationMemory
 from sinuhe.corpus.pieces import MAX_TOKENS
 from sinuhe.corpus.processor import TextProcessor
@@ -41,7 +41,7 @@ class Engine:
     def __init__(self, directory: ModelDirectory, weights: np.ndarray | None = None) -> None:
         self.decoder, self.text = load_decoder(directory, weights), TextProcessor.load(directory)
         self.memory, self.watcher = TranslationMemory.load(directory), Watcher(directory)
-        self.lexical = directory.load_arrays("extract/lexical", LexicalTable)
+        self.lexical = load_tables(directory).lexical
         self._is_tokenized = directory.settings.tokenized
         self._named_weights = load_feature_weights(directory)
         self._weights = {mode: weight_vector(named) for mode, named in self._named_weights.items()}

@@ -1,0 +1,52 @@
+"""The table in a model directory: its packed file, and the unpacked copy that processes map and share."""
+
+from contextlib import suppress
+
+from sinuhe.biphrases.assembly import Tables, assemble
+from sinuhe.biphrases.inventory import Inventory
+from sinuhe.biphrases.packing import read_inventory, write_inventory
+from sinuhe.errors import InputError
+from sinuhe.progress import log
+from sinuhe.storage.directory import ModelDirectory, StageWriter, locked, sha256_of
+
+PACKED_TABLE = "extract/table.npz"
+
+_STAGE = "arrays"  # the copy is a model directory of its own, for the checksums and the atomic writing
+_FOREVER = -1
+
+
+def save_tables(directory: ModelDirectory, stage: StageWriter, inventory: Inventory) -> None:
+    path = stage.folder / PACKED_TABLE.partition("/")[2]
+    write_inventory(inventory, path)
+    _write_copy(directory, assemble(inventory), sha256_of(path))
+
+
+def load_tables(directory: ModelDirectory) -> Tables:
+    """A copy that is missing, damaged or of another table is made anew."""
+    path = directory.path(PACKED_TABLE)
+    sha256 = directory.files()[PACKED_TABLE]["sha256"]
+    if tables := _read_copy(directory, sha256):
+        return tables
+    with suppress(OSError):  # a read-only model is unpacked each time, into memory
+        directory.unpacked.mkdir(parents=True, exist_ok=True)
+        with locked(directory.unpacked, wait=_FOREVER):
+            if not _read_copy(directory, sha256):
+                log.info("Unpacking the table into %s", directory.unpacked)
+                _write_copy(directory, tables := assemble(read_inventory(path)), sha256)
+    return _read_copy(directory, sha256) or tables or assemble(read_inventory(path))
+
+
+def _write_copy(directory: ModelDirectory, tables: Tables, sha256: str) -> None:
+    with ModelDirectory.create(directory.unpacked, directory.settings).writing(_STAGE) as stage:
+        for name, arrays in tables._asdict().items():
+            stage.save_arrays(name, arrays)
+        stage.report["of"] = sha256
+
+
+def _read_copy(directory: ModelDirectory, sha256: str) -> Tables | None:
+    with suppress(InputError, OSError):
+        copy = ModelDirectory(directory.unpacked)
+        if copy.has(_STAGE) and copy.report(_STAGE)["of"] == sha256:
+            kinds = Tables.__annotations__.items()
+            return Tables._make(copy.load_arrays(f"{_STAGE}/{name}", kind) for name, kind in kinds)
+    return None
