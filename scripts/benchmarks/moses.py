@@ -21,7 +21,8 @@ from sinuhe.tune.bleu import bleu_statistics
 from sinuhe.tune.pool import Pool, maximise_expected_bleu, merge
 
 POP_LIMITS = (1000, 100, 10)
-MODEL_ONLY = "model only"
+# With no feature that looks beyond one phrase, a pop limit of 1 is an exact search too, and a faster one.
+MODEL_ONLY = {"model only, default search": None, "model only": 1}
 
 _COMMON_FEATURES = ["UnknownWordPenalty", "WordPenalty", "PhrasePenalty"]
 # Moses's own starting weights.
@@ -38,7 +39,7 @@ def measure_moses(model: MosesModel, data: DataSet, weights: Path, seconds: floa
     full = _full_configuration(model, weights)
     tuned = remembered(model.folder / "model-only.json", lambda: _tune_model_only(model, data))
     systems = {cube_pruning(limit): _command(model, full, limit) for limit in POP_LIMITS}
-    systems[MODEL_ONLY] = _model_only_command(model, tuned)
+    systems |= {name: _model_only_command(model, tuned, limit) for name, limit in MODEL_ONLY.items()}
     for name, command in systems.items():
         with _decoder(model, command) as decoder:
             yield measure_decoding("Moses2", name, decoder.translate, decoder.cpu_seconds, data, seconds)
@@ -78,8 +79,9 @@ def _decoder(model: MosesModel, command: Command) -> Iterator[_Decoder]:
         yield _Decoder(process, errors)
 
 
-def _command(model: MosesModel, configuration: Path, pop_limit: int) -> Command:
-    search = ["--search-algorithm", "1", "--cube-pruning-pop-limit", str(pop_limit)]
+def _command(model: MosesModel, configuration: Path, pop_limit: int | None) -> Command:
+    """Without a pop limit, the default search."""
+    search = ["--search-algorithm", "1", "--cube-pruning-pop-limit", str(pop_limit)] if pop_limit else []
     return [model.program("moses2"), "-f", configuration, "--threads", "1", *search]
 
 
@@ -93,8 +95,7 @@ def _full_configuration(model: MosesModel, weights: Path) -> Path:
     return _configure(model, "full.ini", 6, features, list(read_lines(weights)))
 
 
-def _model_only_command(model: MosesModel, weights: list[float], pop_limit: int = 1) -> Command:
-    """With no feature that looks beyond one phrase, a single hypothesis in each stack is an exact search."""
+def _model_only_command(model: MosesModel, weights: list[float], pop_limit: int | None) -> Command:
     values = iter(weights)
     section = ["[weight]", "UnknownWordPenalty0= 1"]
     for name, start in _MODEL_ONLY_START.items():

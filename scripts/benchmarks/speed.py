@@ -24,6 +24,7 @@ from sinuhe.decode.decoder import DEFAULT_BEAM
 VANILLA = "vanilla"
 
 _START_UP_RUNS = 3
+_VERY_WIDE_BEAM = 5000
 
 
 class Footprint(NamedTuple):
@@ -73,6 +74,28 @@ def measure_sinuhe(model: TrainedModel, data: DataSet, beams: list[int], seconds
             yield measure_decoding(system, search, translate, time.process_time, data, seconds)
 
 
+def report_search_errors(model: TrainedModel, data: DataSet, workers: int) -> None:
+    """Not of `best`, whose final scores are not the ones that it searches by."""
+    translator, rows = sinuhe.load(model.path, workers=workers), []
+    found = {
+        beam: [
+            nbest[0]
+            for nbest in translator.translate_stream(
+                data.sources("test"), sinuhe.Options(beam=beam, memory=False)
+            )
+        ]
+        for beam in (DEFAULT_BEAM, _VERY_WIDE_BEAM)
+    }
+    for beam, own in found.items():
+        pairs = zip(own, found[_VERY_WIDE_BEAM], strict=True)
+        errors = sum(each.text != widest.text and each.score < widest.score for each, widest in pairs)
+        bleu = sinuhe.score([each.text for each in own], [data.references("test")], tokenized=True).bleu
+        rows.append((beam, f"{errors / len(own):.1%}", f"{bleu:.2f}"))
+    print_table(
+        "Sinuhe fast: search errors", ("Beam", "Sentences where the widest scores higher", "BLEU"), rows
+    )
+
+
 def report_model(model: TrainedModel, data: DataSet, preset: str) -> Footprint:
     print_costs(f"Sinuhe {preset}: training, all processes", model.costs)
     sizes = model.gzipped_table()
@@ -103,9 +126,9 @@ def report_moses(model: MosesModel, data: DataSet, tuning_seconds: float) -> Foo
 def print_speed_ratios(ours: list[Point], theirs: list[Point]) -> None:
     rivals = {point.search: point for point in theirs}
     rows = []
-    for search in (cube_pruning(100), cube_pruning(10), MODEL_ONLY):
+    for search in (cube_pruning(100), cube_pruning(10), *MODEL_ONLY):
         rival = rivals[search]
-        entrants = [point for point in ours if (point.search == VANILLA) == (search == MODEL_ONLY)]
+        entrants = [point for point in ours if (point.search == VANILLA) == (search in MODEL_ONLY)]
         as_good = [point for point in entrants if point.bleu >= rival.bleu]
         if as_good:
             best = max(as_good, key=lambda point: point.speed)
@@ -156,7 +179,9 @@ def benchmark(data: DataSet, options: argparse.Namespace, tuning_seconds: float)
         print_speed_ratios(ours, theirs)
         for preset, footprint in footprints.items():
             print_footprint_ratios(preset, footprint, peer_footprint, tuning_seconds)
-    return ours + theirs
+    if "fast" in models:
+        report_search_errors(models["fast"], data, options.workers)
+    return ours + [point for point in theirs if MODEL_ONLY.get(point.search, True)]  # its faster search only
 
 
 def main() -> None:
