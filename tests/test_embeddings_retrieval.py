@@ -5,6 +5,7 @@ from scipy.special import logsumexp
 
 from embeddings_data import diagonal, planted
 from sinuhe.embeddings import Retrieval, Vectors, evaluate, neighbours, retrieve, tune_inverse_temperature
+from sinuhe.embeddings.retrieval import first_right_ranks
 from sinuhe.embeddings.vectors import unit_length
 
 RETRIEVALS = [
@@ -55,6 +56,19 @@ def test_blocked_retrieval_equals_the_naive_one(retrieval, sources, targets, que
     assert_allclose(found.scores, -np.sort(-expected)[:, :count], atol=1e-4)
     assert_allclose(np.take_along_axis(expected, found.rows, axis=1), found.scores, atol=1e-4)
     assert all(len(set(row)) == len(row) for row in found.rows.tolist())
+
+
+@pytest.mark.parametrize("retrieval", RETRIEVALS, ids=str)
+def test_the_first_right_rank_equals_the_naive_one(retrieval):
+    random = np.random.default_rng(3)
+    source, target = (unit_length((random.normal(size=(size, 8)) + 0.4).astype("f4")) for size in (200, 900))
+    queries, is_right = np.arange(0, 200, 5), random.random((200, 900)) < 0.12
+    ranked = np.argsort(-naive_scores(source, target, retrieval)[queries], kind="stable")
+    expected = np.minimum(is_right[queries[:, None], ranked].argmax(axis=1), 10)
+    found = first_right_ranks(
+        source, target, queries, 10, retrieval, lambda own, rows: is_right[own[:, None], rows]
+    )
+    assert found.tolist() == expected.tolist() and {0, 10} < set(expected)
 
 
 @pytest.mark.parametrize("retrieval", RETRIEVALS, ids=str)

@@ -1,6 +1,7 @@
 """Accuracy on a dictionary, and the two settings that the paper tunes by it."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from sinuhe.embeddings.dictionary import Pair, index_pairs
 from sinuhe.embeddings.mapping import Mapping
 from sinuhe.embeddings.neighbours import nearest
-from sinuhe.embeddings.retrieval import Retrieval, hubness, retrieve
+from sinuhe.embeddings.retrieval import Retrieval, first_right_ranks, hubness
 from sinuhe.embeddings.vectors import Vectors, unit_length
 
 _INVERSE_TEMPERATURES = (1, 2, 3, 5, 7, 10, 15, 20, 25, 30, 40, 60)
@@ -36,8 +37,9 @@ def evaluate(
     """The vectors are in one space and of unit length. Any of a word's translations is right."""
     pairs = index_pairs(dictionary, source.rows, target.rows, name)
     queries = np.unique(pairs[:, 0])
-    right = in_dictionary(queries, retrieve(source.matrix, target.matrix, queries, 10, retrieval).rows, pairs)
-    at_1, at_5, at_10 = (100 * float(right[:, :rank].any(axis=1).mean()) for rank in (1, 5, 10))
+    judge = partial(in_dictionary, pairs=pairs)
+    ranks = first_right_ranks(source.matrix, target.matrix, queries, 10, retrieval, judge)
+    at_1, at_5, at_10 = (100 * float((ranks < most).mean()) for most in (1, 5, 10))
     return Evaluation(at_1, at_5, at_10, 100 * len(queries) / len({word for word, _ in dictionary}))
 
 

@@ -20,7 +20,7 @@ from sinuhe.progress import log
 from sinuhe.storage.atomic import replacing
 
 MAX_WORDS = 200_000
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 128  # their text stays in the processor's cache
 _DAMAGED = (EOFError, OSError, lzma.LZMAError, zlib.error)
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _HEADER = re.compile(r"\s*([0-9]{1,12})[ \t]+([1-9][0-9]{0,4})\s*")

@@ -5,6 +5,7 @@ pass over every source word. Few targets are ever near the top, so each starts w
 bound, and only one that reaches a query's best few gets its exact value. The result is exact.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -14,6 +15,9 @@ from sinuhe.embeddings.neighbours import Matches, inverted_nearest, nearest, til
 from sinuhe.errors import InputError
 
 RetrievalName = Literal["nn", "invnn", "invsoftmax", "csls"]
+
+# From queries and their matched rows to bool[queries, count].
+Judge = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 MAX_INVERSE_TEMPERATURE = 80  # exp(80 · cosine) still fits in float32
 _SOURCES_PER_PIVOT = 16
@@ -57,6 +61,23 @@ def retrieve(
     return Matches(rows, 2 * (scores - hubness(source[queries], target, retrieval)[:, None]))
 
 
+def first_right_ranks(
+    source: np.ndarray,
+    target: np.ndarray,
+    queries: np.ndarray,
+    count: int,
+    retrieval: Retrieval,
+    judge: Judge,
+) -> np.ndarray:
+    """For each query, the rank of its first right match, from 0; `count` if it has none among that many."""
+    if retrieval.name in ("nn", "invnn"):
+        rows = retrieve(source, target, queries, count, retrieval).rows
+    else:
+        rows = _nearest_less_hubness(source, target, queries, count, retrieval, judge).rows
+    right = judge(queries, rows)
+    return np.where(right.any(axis=1), right.argmax(axis=1), count)
+
+
 def hubness(words: np.ndarray, others: np.ndarray, retrieval: Retrieval) -> np.ndarray:
     """What is taken from the cosines of each of `words` for being close to the `others`."""
     if retrieval.name == "csls":
@@ -91,8 +112,14 @@ def _hubness_bound(
 
 
 def _nearest_less_hubness(
-    source: np.ndarray, target: np.ndarray, queries: np.ndarray, count: int, retrieval: Retrieval
+    source: np.ndarray,
+    target: np.ndarray,
+    queries: np.ndarray,
+    count: int,
+    retrieval: Retrieval,
+    judge: Judge | None = None,
 ) -> Matches:
+    """With a `judge`, whatever follows a query's first right match is left inexact."""
     if len(queries) * max(count, 4) > len(target) // 2:  # most targets would need their exact value
         return nearest(source[queries], target, count, hubness(target, source, retrieval))
     penalties = _hubness_bound(target, source, queries, retrieval)
@@ -106,12 +133,15 @@ def _nearest_less_hubness(
             scores = cosines - penalties[rows]
             order = np.lexsort((rows, -scores))[:, :count]
             leaders = np.take_along_axis(rows, order, axis=1)
-            needed = np.unique(leaders[~exact[leaders]])
+            right = judge(queries[unsettled], leaders) if judge else np.zeros(leaders.shape, np.bool_)
+            matters = right.cumsum(axis=1) == right
+            needed = np.unique(leaders[matters & ~exact[leaders]])
             if len(needed) == 0:
                 break
             penalties[needed], exact[needed] = hubness(target[needed], source, retrieval), True
         best.rows[unsettled], best.scores[unsettled] = leaders, np.take_along_axis(scores, order, axis=1)
         if reach >= len(target):
             break
-        unsettled, reach = unsettled[best.scores[unsettled, -1] < beyond_shortlist], 2 * reach
+        least = best.scores[unsettled, matters.sum(axis=1) - 1]
+        unsettled, reach = unsettled[least < beyond_shortlist], 2 * reach
     return best
