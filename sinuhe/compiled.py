@@ -27,7 +27,8 @@ class _QuickCache(FunctionCache):
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    dispatcher = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher: Any = njit(**options)(function)
     dispatcher._cache = _QuickCache(function)
     return cast(Function, dispatcher)
 

@@ -131,7 +131,7 @@ def _assemble(
     if (cache / _STAMPS).exists() and not (root / _STAMPS).exists():
         shutil.copyfile(cache / _STAMPS, root / _STAMPS)
     directory = ModelDirectory(root)
-    directory.unpacked = cache / UNPACKED / directory.identity("extract")
+    directory.unpacked = cache / UNPACKED / _digest(manifest["stages"].get("extract"))
     for name, entry in needed.items():
         stored = cache / "files" / entry["sha256"]
         try:
