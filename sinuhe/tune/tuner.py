@@ -25,9 +25,9 @@ class Plan(NamedTuple):
     disturbed_runs: int = 0  # the vanilla decoder has one answer, so its rivals come from disturbed weights
 
 
-PLANS = {"beam": Plan(4, 0.15, 0.05, 0.5), "vanilla": Plan(4, 0.1, 0.0, 3.0, 10)}
+PLANS = {"beam": Plan(4, 0.02, 0.05, 0.5), "vanilla": Plan(4, 0.1, 0.0, 3.0, 10)}
 _DISTURBANCE = 0.3
-_RESCORING_STIFFNESS = 0.3
+_STIFFNESS_WITH_NETWORKS, _RESCORING_STIFFNESS = 0.15, 0.3
 # Networks take over part of the other features' work, and each needs more bonus for a word.
 _START_WITH_NETWORKS = {
     "language-model": 2.2,
@@ -90,7 +90,9 @@ def _used(unused: Container[str]) -> np.ndarray:
 def tune(decoder: Decoder, dev: DevSet, mode: str, seed: int, unused: Container[str] = ()) -> Tuned:
     """The weights of one decoder's search. Those of the `unused` features stay 0."""
     random, plan, used = np.random.default_rng(seed), PLANS[mode], _used(unused)
-    named = starting_weights(mode) | (_START_WITH_NETWORKS if decoder.ensemble and mode == "beam" else {})
+    named = starting_weights(mode)
+    if decoder.ensemble and mode == "beam":
+        named, plan = named | _START_WITH_NETWORKS, plan._replace(stiffness=_STIFFNESS_WITH_NETWORKS)
     stiffness, start = plan.stiffness * 1000 / dev.size, weight_vector(named) * used
     weights, pools = start, []
     for round_number in range(plan.rounds):
