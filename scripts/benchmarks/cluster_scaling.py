@@ -5,10 +5,13 @@ import asyncio
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 from cluster_common import untrained_copy, wait_for
 
@@ -114,18 +117,23 @@ def main() -> None:
     parser.add_argument("source", type=Path, nargs="?", help="the text to translate")
     parser.add_argument("--epochs", type=int, default=6)
     parser.add_argument("--lines", type=int, default=10_000)
+    parser.add_argument("--rounds", type=int, default=5, help="the two take turns, and the median counts")
     options = parser.parse_args()
+
+    def ratio(speed: Callable[[Any], float], first: float, second: float) -> float:
+        return median(speed(second) / speed(first) for _ in range(options.rounds))
+
     if options.what == "latency":
-        near, far = (training_speed(options.model, options.epochs, 1, it) for it in (0.0, ROUND_TRIP_SECONDS))
-        print(f"With {ROUND_TRIP_SECONDS * 1000:.0f} ms more a round trip, a client keeps {far / near:.0%}")
+        kept = ratio(partial(training_speed, options.model, options.epochs, 1), 0.0, ROUND_TRIP_SECONDS)
+        print(f"With {ROUND_TRIP_SECONDS * 1000:.0f} ms more a round trip, a client keeps {kept:.0%}")
         return
     if options.what == "train":
-        one, two = (training_speed(options.model, options.epochs, workers) for workers in (1, 2))
+        gain = ratio(partial(training_speed, options.model, options.epochs), 1, 2)
     else:
         text = read_lines(options.source or parser.error("translate needs a source text"))
         lines = list(islice(cycle(text), options.lines))
-        one, two = (translation_speed(options.model, lines, workers) for workers in (1, 2))
-    print(f"Two workers are {two / one:.2f} times as fast as one")
+        gain = ratio(partial(translation_speed, options.model, lines), 1, 2)
+    print(f"Two workers are {gain:.2f} times as fast as one")
 
 
 if __name__ == "__main__":

@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from sinuhe.pipeline.read_ahead import ReadAhead
-
-_CHARACTERS_A_LINE = 250  # a chunk of longer lines has fewer
+from sinuhe.pipeline.read_ahead import CHARACTERS_A_LINE, ReadAhead
 
 
 @dataclass(frozen=True)
@@ -21,18 +19,18 @@ class AtHand:
 class _Chunks:
     """Like `ReadAhead`, it holds a failure back until the lines before it are taken."""
 
-    def __init__(self, lines: Iterable[str], size: int) -> None:
+    def __init__(self, lines: Iterable[str]) -> None:
         self.ended = False
         self.failure: Exception | None = None
-        self._lines, self._size = iter(lines), size
+        self._lines = iter(lines)
 
-    def take(self, block: bool) -> list[str]:
-        chunk, room = [], self._size * _CHARACTERS_A_LINE
+    def take(self, size: int, block: bool) -> list[str]:
+        chunk, room = [], size * CHARACTERS_A_LINE
         try:
             for line in self._lines:
                 chunk.append(line)
                 room -= len(line)
-                if len(chunk) == self._size or room < 0:
+                if len(chunk) == size or room < 0:
                     return chunk
         except Exception as error:
             self.failure = error
@@ -43,5 +41,8 @@ class _Chunks:
         self.ended = True
 
 
-def open_chunks(lines: Iterable[str], size: int) -> ReadAhead | _Chunks:
-    return _Chunks(lines, size) if isinstance(lines, Sequence | AtHand) else ReadAhead(lines)
+ChunkReader = ReadAhead | _Chunks
+
+
+def open_chunks(lines: Iterable[str]) -> ChunkReader:
+    return _Chunks(lines) if isinstance(lines, Sequence | AtHand) else ReadAhead(lines)

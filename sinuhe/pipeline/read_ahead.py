@@ -5,7 +5,8 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
-CHUNK_LINES, _CHUNK_CHARACTERS = 32, 8000
+CHUNK_LINES = 32
+CHARACTERS_A_LINE = 250  # a chunk of longer lines has fewer
 
 
 class ReadAhead:
@@ -18,12 +19,12 @@ class ReadAhead:
         self._stopped = False
         threading.Thread(target=self._read, args=(lines,), daemon=True).start()
 
-    def take(self, block: bool) -> list[str]:
+    def take(self, size: int, block: bool) -> list[str]:
         """Up to a chunk of the lines that are there."""
         lines: list[str] = []
         characters = 0
         with suppress(queue.Empty):
-            while not self.ended and len(lines) < CHUNK_LINES and characters < _CHUNK_CHARACTERS:
+            while not self.ended and len(lines) < size and characters < size * CHARACTERS_A_LINE:
                 if (line := self._queue.get(timeout=None if block and not lines else 0.002)) is None:
                     self.ended = True
                 else:

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Self
 
 from sinuhe.errors import InputError, SinuheError
+from sinuhe.pipeline.chunks import ChunkReader, open_chunks
 from sinuhe.pipeline.placement import deploy
-from sinuhe.pipeline.read_ahead import CHUNK_LINES, ReadAhead
+from sinuhe.pipeline.read_ahead import CHUNK_LINES
 from sinuhe.pipeline.translation import Options, Translation
 from sinuhe.progress import log
 from sinuhe.settings import Settings
@@ -23,6 +24,7 @@ from sinuhe.wire.keys import Security
 from sinuhe.wire.messages import Message, as_array, malformed
 
 _CHUNKS_A_WORKER, _MOST_CHUNKS = 4, 2000
+_MOST_CHUNK_LINES = 128
 _MOST_CRASHES = 3  # of one line, on its own
 _NO_WORKER_NOTICE_SECONDS = 3.0
 _OWN_SERVER_WAIT = 60.0
@@ -69,7 +71,7 @@ class RemoteTranslator:
 
     def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]:
         """Each line's translations, best first: once, in order, and as soon as they are there."""
-        reader = ReadAhead(lines)
+        reader = open_chunks(lines)
         try:
             with self._connection() as server:
                 yield from _Job(server, options, self._check_own_clients).run(reader)
@@ -136,13 +138,15 @@ class _Job:
         self._workers = 1
         self._last_worker_seen, self._noticed = time.monotonic(), False
 
-    def run(self, reader: ReadAhead) -> Iterator[list[Translation]]:
+    def run(self, reader: ChunkReader) -> Iterator[list[Translation]]:
         read = written = 0
         while not reader.ended or self._chunks:
             window = min(_CHUNKS_A_WORKER * max(self._workers, 2), _MOST_CHUNKS)
+            # Small chunks spread a short job over the workers. Large ones spare a long job messages.
+            size = min(max(read // (2 * window), CHUNK_LINES), _MOST_CHUNK_LINES)
             # Results wait for an earlier, slow chunk; how many is bounded too.
-            while len(self._chunks) < window and len(self._results) < 16 * window * CHUNK_LINES:
-                if not (lines := reader.take(block=not self._chunks)):
+            while len(self._chunks) < window and len(self._results) < 16 * window * size:
+                if not (lines := reader.take(size, block=not self._chunks)):
                     break
                 self._submit(_Chunk(read, lines))
                 read += len(lines)

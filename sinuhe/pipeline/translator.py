@@ -73,12 +73,12 @@ class Translator:
     def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]:
         """Each segment's translations, best first: in order, and as soon as they are there."""
         is_quick = options.mode == "vanilla" and not options.details
-        reader = open_chunks(lines, _QUICK_CHUNK_LINES if is_quick else CHUNK_LINES)
+        reader, size = open_chunks(lines), _QUICK_CHUNK_LINES if is_quick else CHUNK_LINES
         running: deque[Future[list[list[Translation]]]] = deque()
         threads = ThreadPoolExecutor(self._workers)
         try:
             while not reader.ended or running:
-                while len(running) <= self._workers and (chunk := reader.take(block=not running)):
+                while len(running) <= self._workers and (chunk := reader.take(size, block=not running)):
                     running.append(threads.submit(self.translate_batch, chunk, options))
                 if running:
                     yield from running.popleft().result()
