@@ -6,6 +6,7 @@ import pytest
 from sinuhe.model.optimiser import Optimiser
 from sinuhe.settings import Settings
 from sinuhe_server.snapshot import Snapshot
+from sinuhe_server.training import least_gain
 
 SIZE, BATCHES = 30, 7
 ALL = np.arange(SIZE, dtype=np.int32)
@@ -72,6 +73,12 @@ def test_stale_gradients_do_not_make_a_frequent_weight_oscillate():
         history.append(optimiser.read(ALL[:1])[0])
     assert max(history) < 2
     assert history[-1] == pytest.approx(math.log(4), abs=0.4)
+
+
+def test_training_is_more_patient_only_when_much_of_an_epoch_is_in_flight():
+    assert least_gain(0.015, staleness=4, batches=100) == 0.015
+    assert least_gain(0.015, staleness=400, batches=100_000) > 0.013
+    assert least_gain(0.015, staleness=400, batches=1500) < 0.002
 
 
 def test_a_snapshot_is_of_one_step_though_updates_go_on():

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from statistics import mean
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from sinuhe.model.training_set import TrainingSet
 from sinuhe.storage.directory import ModelDirectory
 from sinuhe_server.epoch import Epoch, count_batches
 from sinuhe_server.options import ServerOptions
-from sinuhe_server.training import most_clients
+from sinuhe_server.shard import RECENT_UPDATES
+from sinuhe_server.training import least_gain, most_clients
 
 IN_FLIGHT = 2  # batches of a client whose weights are read and whose gradient is not yet applied
 
@@ -26,8 +28,9 @@ class Replay:
         self.clients, self.slow_start = clients, slow_start
         self.corpus, self.objective = TrainingSet(directory), Objective(directory)
         self.threads = ThreadPoolExecutor(2)
-        batches = count_batches(self.corpus.train_rows, self.settings)
-        self.optimiser = Optimiser(self.settings, len(self.corpus.counts), batches)
+        self.batches = count_batches(self.corpus.train_rows, self.settings)
+        self.staleness: deque[int] = deque(maxlen=RECENT_UPDATES)
+        self.optimiser = Optimiser(self.settings, len(self.corpus.counts), self.batches)
         if self.settings.prior == "scaled-gaussian":
             self.optimiser.scale_prior(0, self.corpus.counts)
 
@@ -35,29 +38,29 @@ class Replay:
         """The best held-out log-likelihood, by the server's rule for stopping."""
         best = -np.inf
         for number in range(1, self.settings.epochs + 1):
-            staleness = self._train(Epoch(number, self.corpus, self.settings))
+            self._train(Epoch(number, self.corpus, self.settings))
             held_out = list(
                 map(self._evaluate, self._prepared(np.array_split(self.corpus.held_out_rows, 30)))
             )
             score = sum(each.result()[0] for each in held_out) / len(self.corpus.held_out_rows)
-            print(f"  Epoch {number}: {score:.4f}, with staleness up to {staleness}", flush=True)
-            if number > 1 and score - best <= ServerOptions.min_gain * abs(best):
+            print(f"  Epoch {number}: {score:.4f}, with staleness up to {max(self.staleness)}", flush=True)
+            gain = least_gain(ServerOptions.min_gain, mean(self.staleness), self.batches)
+            if number > 1 and score - best <= gain * abs(best):
                 return max(best, score)
             best = score
         return best
 
-    def _train(self, epoch: Epoch) -> int:
+    def _train(self, epoch: Epoch) -> None:
         """Threads only do the computing. Reads and updates keep a fixed order."""
-        optimiser, greatest = self.optimiser, 0
+        optimiser = self.optimiser
         waiting: deque[tuple[np.ndarray, Future[tuple[float, np.ndarray]], int]] = deque()
         for number, batch in enumerate(self._prepared(map(epoch.rows, range(epoch.batches))), 1):
             waiting.append((batch.ids, self._evaluate(batch), optimiser.steps))
             clients = min(self.clients, most_clients(optimiser.steps)) if self.slow_start else self.clients
             while len(waiting) >= (IN_FLIGHT * clients if number < epoch.batches else 1):
                 ids, evaluation, read_at = waiting.popleft()
-                greatest = max(greatest, optimiser.steps - read_at)
-                optimiser.update(ids, evaluation.result()[1], optimiser.steps - read_at)
-        return greatest
+                self.staleness.append(optimiser.steps - read_at)
+                optimiser.update(ids, evaluation.result()[1], self.staleness[-1])
 
     def _prepared(self, batches: Iterable[np.ndarray]) -> Iterator[Batch]:
         return (self.objective.prepare(self.corpus.examples(rows)) for rows in batches)

@@ -19,6 +19,7 @@ from sinuhe.storage.directory import sha256_of
 from sinuhe.wire.messages import BLOCK_BYTES, Message, Refusal, malformed
 from sinuhe_server.snapshot import Snapshot
 
+RECENT_UPDATES = 1000  # whose staleness is kept
 BLOCK_WEIGHTS = BLOCK_BYTES // 4
 
 
@@ -57,7 +58,7 @@ class Shard:
         self.optimiser = Optimiser(settings, plan.size, plan.batches)
         self.epochs_applied = np.zeros(plan.batches, np.int32)
         self.outcomes: Counter[str] = Counter()
-        self.staleness: deque[int] = deque(maxlen=1000)
+        self.staleness: deque[int] = deque(maxlen=RECENT_UPDATES)
         self._snapshot: Snapshot | None = None
         self._saving: tuple[int, Future[str]] | None = None
         self._writer = ThreadPoolExecutor(1)

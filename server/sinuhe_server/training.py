@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sinuhe.errors import InputError
-from sinuhe.model.optimiser import RECORD
+from sinuhe.model.optimiser import HARMLESS_STALENESS, RECORD
 from sinuhe.model.training_set import TrainingSet
 from sinuhe.pipeline.metrics import record_metrics
 from sinuhe.progress import log
@@ -29,11 +29,17 @@ from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard
 MAX_BATCHES_A_ROUND = 8
 _SHARD_PATIENCE = 2.0
 _FIRST_CLIENTS, _UPDATES_A_CLIENT = 4, 32
+_PATIENCE_WITH_STALENESS = 30
 
 
 def most_clients(steps: int) -> int:
     """A slow start. The first updates move the weights furthest, so they suffer most from staleness."""
     return _FIRST_CLIENTS + steps // _UPDATES_A_CLIENT
+
+
+def least_gain(min_gain: float, staleness: float, batches: int) -> float:
+    """Stale steps are cut short, so an epoch gains less, the greater a share of it is in flight."""
+    return min_gain / (1 + _PATIENCE_WITH_STALENESS * max(staleness - HARMLESS_STALENESS, 0) / batches)
 
 
 class Training:
@@ -193,7 +199,8 @@ class Training:
         best = progress.held_out[progress.best_epoch - 1] if progress.best_epoch else None
         stopped = epoch.number >= self.epochs
         if score is not None and best is not None:
-            stopped |= score - best <= self.options.min_gain * abs(best)
+            gain = least_gain(self.options.min_gain, self._health()["mean_staleness"], self.batches)
+            stopped |= score - best <= gain * abs(best)
         if score is None or best is None or score > best:
             progress = replace(progress, best_epoch=epoch.number, best_checksum="")
         self._record_epoch(score)

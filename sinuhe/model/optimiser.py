@@ -29,7 +29,7 @@ _WHOLE = np.complex128  # as wide as a record: NumPy scatters numbers much faste
 _DEFAULT_RATES = {"adagrad": 0.3, "inverse-time": 0.1}
 _STEADY_EPOCHS = 2.0  # the inverse-time schedule decays as 1/t after these
 _INITIAL_SQUARES = 1.0
-_CORRELATION = 6.0  # about how many features move together, which multiplies the curvature
+_CORRELATION = 9.0  # about how many features move together, which multiplies the curvature
 
 
 class Rule(NamedTuple):
