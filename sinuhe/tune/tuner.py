@@ -27,7 +27,7 @@ class Plan(NamedTuple):
 
 PLANS = {"beam": Plan(4, 0.02, 0.05, 0.5), "vanilla": Plan(4, 0.1, 0.0, 3.0, 10)}
 _DISTURBANCE = 0.3
-_STIFFNESS_WITH_NETWORKS, _RESCORING_STIFFNESS = 0.15, 0.3
+_STIFFNESS_WITH_NETWORKS, _RESCORING_STIFFNESS = 0.05, 0.15
 # Networks take over part of the other features' work, and each needs more bonus for a word.
 _START_WITH_NETWORKS = {
     "language-model": 2.2,
