@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 from sinuhe.errors import InputError, SinuheError
 
 if TYPE_CHECKING:
-    from sinuhe.pipeline.evaluation import evaluate
-    from sinuhe.pipeline.remote import RemoteTranslator
-    from sinuhe.pipeline.training import train
-    from sinuhe.pipeline.translation import Options, Translation
-    from sinuhe.pipeline.translator import Translator, load
-    from sinuhe.scoring import Scores, score
+    from sinuhe.evaluate.evaluation import evaluate
+    from sinuhe.evaluate.scoring import Scores, score
+    from sinuhe.train.run import train
+    from sinuhe.translate.local import Translator, load
+    from sinuhe.translate.options import Options
+    from sinuhe.translate.remote import RemoteTranslator
+    from sinuhe.translate.results import Translation
 
 __all__ = [
     "InputError",
@@ -31,20 +32,25 @@ __all__ = [
 ]
 
 # Imported on first use, so that commands which need no kernel do not wait for Numba.
-_HOMES = {
-    "Options": "pipeline.translation",
-    "RemoteTranslator": "pipeline.remote",
-    "Scores": "scoring",
-    "Translation": "pipeline.translation",
-    "Translator": "pipeline.translator",
-    "evaluate": "pipeline.evaluation",
-    "load": "pipeline.translator",
-    "score": "scoring",
-    "train": "pipeline.training",
+_MODULES = {
+    "Options": "translate.options",
+    "RemoteTranslator": "translate.remote",
+    "Scores": "evaluate.scoring",
+    "Translation": "translate.results",
+    "Translator": "translate.local",
+    "evaluate": "evaluate.evaluation",
+    "load": "translate.local",
+    "score": "evaluate.scoring",
+    "train": "train.run",
 }
+
+# Two functions share their names with packages, whose first import would put them in their place.
+for _package in ("evaluate", "train"):
+    import_module(f"sinuhe.{_package}")
+    del globals()[_package]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'sinuhe' has no attribute {name!r}")
-    return getattr(import_module(f"sinuhe.{_HOMES[name]}"), name)
+    return getattr(import_module(f"sinuhe.{_MODULES[name]}"), name)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import sinuhe
-from sinuhe.pipeline.validation import check_translation_files
 from sinuhe.storage.directory import FORMAT_VERSION, ModelDirectory
+from sinuhe.translate.validation import check_translation_files
 
 MODELS = Path(__file__).with_name("models")
 

@@ -25,7 +25,7 @@ from filelock import FileLock
 
 from sinuhe.errors import InputError, SinuheError
 from sinuhe.settings import Settings
-from sinuhe.storage.directory import UNPACKED, ModelDirectory, sha256_of, write_manifest
+from sinuhe.storage.directory import STAMPS, UNPACKED, ModelDirectory, sha256_of, write_manifest
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.messages import BLOCK_BYTES, Message, malformed
 from sinuhe_clients.assignment import Assignment
@@ -33,7 +33,6 @@ from sinuhe_clients.assignment import Assignment
 _NAME = re.compile(r"[a-z]{1,30}/[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 _BLOCKS_IN_FLIGHT = 8
-_STAMPS = "verified.json"
 _TABLE_STAGES = ("prepare/", "extract/", "embed/", "lm/")
 
 Entry = dict[str, Any]  # a file's `sha256` and `size`
@@ -102,7 +101,7 @@ def fetch_snapshot(server: Connection, assignment: Assignment, entry: Entry) -> 
 
 
 def _check_structure(directory: ModelDirectory, role: str) -> None:
-    from sinuhe.pipeline.validation import check_training_files, check_translation_files
+    from sinuhe.translate.validation import check_training_files, check_translation_files
 
     try:
         (check_training_files if role == "train" else check_translation_files)(directory)
@@ -128,8 +127,8 @@ def _assemble(
     root.mkdir(parents=True, exist_ok=True)
     write_manifest(root, manifest)
     # Links share their size and time, so what an earlier edition has hashed need not be hashed again.
-    if (cache / _STAMPS).exists() and not (root / _STAMPS).exists():
-        shutil.copyfile(cache / _STAMPS, root / _STAMPS)
+    if (cache / STAMPS).exists() and not (root / STAMPS).exists():
+        shutil.copyfile(cache / STAMPS, root / STAMPS)
     directory = ModelDirectory(root)
     directory.unpacked = cache / UNPACKED / _digest(manifest["stages"].get("extract"))
     for name, entry in needed.items():
@@ -140,7 +139,7 @@ def _assemble(
             _download(server, entry, stored)
             _link(stored, directory, name)
     with suppress(FileNotFoundError):
-        shutil.copyfile(root / _STAMPS, cache / _STAMPS)
+        shutil.copyfile(root / STAMPS, cache / STAMPS)
     return directory
 
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from sinuhe.cli.network import Insecure, Keys, Parent, Patience, Server, Wait
 from sinuhe.cli.running import new_app, run
-from sinuhe.orphans import exit_with_parent
+from sinuhe.tasks.orphans import exit_with_parent
 from sinuhe.wire.connection import FIRST_CONTACT_SECONDS, PATIENCE_SECONDS
 from sinuhe_clients.assignment import Assignment, default_cache
 from sinuhe_clients.supervisor import supervise

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.errors import InputError, SinuheError
-from sinuhe.pipeline.translation import Options
-from sinuhe.pipeline.translator import TRANSLATION_FILES, Translator
-from sinuhe.pipeline.validation import check_weights, count_weights
 from sinuhe.progress import log
 from sinuhe.storage.directory import ModelDirectory
+from sinuhe.translate.local import TRANSLATION_FILES, Translator
+from sinuhe.translate.options import Options
+from sinuhe.translate.validation import check_weights, count_weights
 from sinuhe.wire.connection import Connection, Unreachable
 from sinuhe.wire.messages import MAX_HEADER_BYTES, Message, Refusal, as_array, check_size
 from sinuhe_clients.assignment import Assignment

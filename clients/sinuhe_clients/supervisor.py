@@ -10,8 +10,8 @@ import sys
 import threading
 from contextlib import suppress
 
+from sinuhe.cluster.processes import ONE_THREAD, describe_exit
 from sinuhe.errors import InputError, SinuheError
-from sinuhe.pipeline.processes import ONE_THREAD, describe_exit
 from sinuhe.progress import log
 from sinuhe_clients.assignment import WORKING, Assignment
 

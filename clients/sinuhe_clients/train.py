@@ -20,11 +20,10 @@ from sinuhe.biphrases.stored import PACKED_TABLE
 from sinuhe.model.objective import Batch, Objective
 from sinuhe.model.training_set import EXAMPLE_DTYPES, Examples
 from sinuhe.wire.connection import Connection, Unreachable
-from sinuhe.wire.messages import Message, Refusal, malformed
+from sinuhe.wire.messages import MAX_BATCHES_A_ROUND, Message, Refusal, malformed
 from sinuhe_clients.assignment import Assignment
 from sinuhe_clients.cache import fetch_model, read_offer
 
-_MAX_BATCHES_A_ROUND = 8
 _SHARD_PATIENCE = 4.0  # then the first server is asked where the shards are now
 _SHORTEST_REST, _LONGEST_REST = 0.002, 0.2
 
@@ -159,7 +158,7 @@ class Rounds:
 
     def _ask_for_batches(self) -> int:
         # Far from the server, a round takes more batches, so that it still outlasts its messages.
-        wanted = min(1 + int(2 * self._latency / self._seconds_a_batch), _MAX_BATCHES_A_ROUND)
+        wanted = min(1 + int(2 * self._latency / self._seconds_a_batch), MAX_BATCHES_A_ROUND)
         before, self._cpu_reported = self._cpu_reported, time.process_time()
         done = [work for work in self.done if work.epoch == self.epoch]
         return self.server.send(

@@ -8,7 +8,7 @@ import signal
 import sys
 
 from sinuhe.errors import InputError, SinuheError
-from sinuhe.orphans import exit_with_parent
+from sinuhe.tasks.orphans import exit_with_parent
 from sinuhe_clients.assignment import WORKING, Assignment
 
 

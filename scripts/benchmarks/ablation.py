@@ -10,15 +10,15 @@ from threadpoolctl import threadpool_limits
 from trained import TrainedModel, Trainer
 
 from sinuhe.decode.features import FEATURES, NEURAL_FEATURES
-from sinuhe.neural.views import RESCORERS
-from sinuhe.pipeline.loading import load_decoder
+from sinuhe.neural.examples import AFTER_SEARCH
 from sinuhe.storage.directory import ModelDirectory
+from sinuhe.translate.loading import load_decoder
 from sinuhe.tune.bleu import bleu
 from sinuhe.tune.tuner import DevSet, tune, tune_rescoring
 
 _DEV_SHARE = 0.8  # tuning beam search draws no random number, so a seed draws the dev sentences
 _REORDERING = [each.name for each in FEATURES if each.name.startswith(("backward-", "forward-"))]
-_RESCORING = [f"neural-{view}" for view in RESCORERS]
+_RESCORING = [f"neural-{view}" for view in AFTER_SEARCH]
 _OTHER_MODELS = {
     "Without embeddings": [],
     "… nor biphrases seen once (the pruned table)": ["--singleton-length=0"],

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 from cluster_common import untrained_copy
 
-from sinuhe.pipeline.processes import ServerProcess
+from sinuhe.cluster.processes import ServerProcess
 from sinuhe.storage.directory import ModelDirectory, sha256_of, write_manifest
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.endpoints import ANY_LOOPBACK_PORT

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sinuhe.pipeline.metrics import METRICS
 from sinuhe.storage.directory import CHECKPOINTS, STAGES, ModelDirectory, write_manifest
+from sinuhe.storage.metrics import METRICS
 
 BEFORE_WEIGHTS = STAGES[: STAGES.index("weights")]
 

@@ -17,7 +17,7 @@ import psutil
 from cluster_common import each_batch_once, surviving_updates, untrained_copy, wait_for
 from cluster_namespaces import Machine, isolate
 
-from sinuhe.pipeline.placement import Placement
+from sinuhe.cluster.placement import Placement
 from sinuhe.storage.directory import ModelDirectory
 from sinuhe.tasks.cluster import connect
 from sinuhe.wire.keys import Security, generate_keys

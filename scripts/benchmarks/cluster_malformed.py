@@ -14,8 +14,8 @@ import numpy as np
 import zmq
 from cluster_common import untrained_copy
 
+from sinuhe.cluster.processes import ServerProcess, start_clients
 from sinuhe.errors import InputError
-from sinuhe.pipeline.processes import ServerProcess, start_clients
 from sinuhe.storage.directory import ModelDirectory
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.endpoints import ANY_LOOPBACK_PORT

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cluster_common import wait_for
 
-from sinuhe.pipeline.processes import ONE_THREAD
+from sinuhe.cluster.processes import ONE_THREAD
 
 _INSIDE = "SINUHE_BENCHMARK_ISOLATED"
 _NETWORK = "10.77.0"

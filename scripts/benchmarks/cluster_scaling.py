@@ -16,9 +16,9 @@ from typing import Any
 from cluster_common import untrained_copy, wait_for
 
 import sinuhe
-from sinuhe.corpus.lines import read_lines
-from sinuhe.pipeline.metrics import read_epochs
-from sinuhe.pipeline.processes import ServerProcess, start_clients
+from sinuhe.cluster.processes import ServerProcess, start_clients
+from sinuhe.storage.lines import read_lines
+from sinuhe.storage.metrics import read_epochs
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.endpoints import ANY_LOOPBACK_PORT, Endpoint
 from sinuhe.wire.keys import Security
@@ -80,7 +80,7 @@ def training_speed(model: Path, epochs: int, workers: int, round_trip: float | N
         for name in ("seconds", "client_cpu_seconds", "server_cpu_seconds")
     )
     print(
-        f"Workers: {workers}. Sentences: {speed:,.0f} a second, {by_client:,.0f} a client CPU second, "
+        f"Workers: {workers}. Ragged: {speed:,.0f} a second, {by_client:,.0f} a client CPU second, "
         f"{by_server:,.0f} a server CPU second. Mean staleness: {later[-1]['mean_staleness']:.1f}"
     )
     return speed
@@ -106,7 +106,7 @@ def translation_speed(model: Path, lines: list[str], workers: int) -> float:
             return time.perf_counter() - started
 
         speed, alone = len(lines) / seconds_for(lines), median(seconds_for([line]) for line in lines[:200])
-    print(f"Workers: {workers}. Sentences: {speed:,.0f} a second; one alone takes {alone * 1000:.1f} ms")
+    print(f"Workers: {workers}. Ragged: {speed:,.0f} a second; one alone takes {alone * 1000:.1f} ms")
     return speed
 
 

@@ -17,7 +17,7 @@ from sinuhe.storage.directory import ModelDirectory
 from sinuhe_server.epoch import Epoch, count_batches
 from sinuhe_server.options import ServerOptions
 from sinuhe_server.shard import RECENT_UPDATES
-from sinuhe_server.training import least_gain, most_clients
+from sinuhe_server.training import has_converged, most_clients
 
 IN_FLIGHT = 2  # batches of a client whose weights are read and whose gradient is not yet applied
 
@@ -44,8 +44,8 @@ class Replay:
             )
             score = sum(each.result()[0] for each in held_out) / len(self.corpus.held_out_rows)
             print(f"  Epoch {number}: {score:.4f}, with staleness up to {max(self.staleness)}", flush=True)
-            gain = least_gain(ServerOptions.min_gain, mean(self.staleness), self.batches)
-            if number > 1 and score - best <= gain * abs(best):
+            staleness = mean(self.staleness)
+            if number > 1 and has_converged(score, best, ServerOptions.min_gain, staleness, self.batches):
                 return max(best, score)
             best = score
         return best

@@ -9,13 +9,13 @@ import numpy as np
 from scipy import optimize, special, stats
 
 import sinuhe
-from sinuhe.corpus.lines import read_lines
-from sinuhe.corpus.processor import TextProcessor
-from sinuhe.pipeline.translating import confidence
-from sinuhe.pipeline.translating.decoding import decode
-from sinuhe.pipeline.translating.engine import Engine
-from sinuhe.pipeline.translating.teaching import Taught
 from sinuhe.storage.directory import ModelDirectory
+from sinuhe.storage.lines import read_lines
+from sinuhe.text.processor import TextProcessor
+from sinuhe.translate.decoding import decode
+from sinuhe.translate.engine import Engine
+from sinuhe.translate.explain import confidence
+from sinuhe.translate.teach.recall import Taught
 
 _LOW, _BINS, _PRIOR_VARIANCE = 0.5, 10, 4.0
 

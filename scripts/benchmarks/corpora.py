@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from sinuhe.corpus.lines import read_lines
 from sinuhe.errors import InputError
+from sinuhe.storage.lines import read_lines
 
 DATA_SETS = ("multi30k.de-en", "multi30k.fr-en", "europarl-100k.fr-en")
 

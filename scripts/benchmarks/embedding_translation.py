@@ -11,8 +11,8 @@ from measuring import SINUHE, measure
 from reporting import print_header, print_row
 
 import sinuhe
-from sinuhe.corpus.lines import read_lines
 from sinuhe.storage.directory import ModelDirectory
+from sinuhe.storage.lines import read_lines
 
 SMALL_PAIRS = 3000
 COLUMNS = ("BLEU", "Vanilla BLEU", "Wall s", "CPU s", "Peak MB", "Unknown words", "Translated")

@@ -16,8 +16,8 @@ from sacremoses import MosesTokenizer
 from trained import TrainedModel, Trainer, first_lines
 
 import sinuhe
-from sinuhe.corpus.lines import read_lines
 from sinuhe.errors import SinuheError
+from sinuhe.storage.lines import read_lines
 
 _MODES = ("beam", "vanilla")
 _TEST_SETS = {"test": "europarl", "newstest2009": "wmt"}

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,10 @@ from lxml import etree
 from translate.storage import pypo, tmx, xliff, xliff2
 
 import sinuhe
-from sinuhe.corpus.lines import open_bytes
-from sinuhe.formats.corpora import read_corpus
 from sinuhe.formats.names import PO_SUFFIXES, XLIFF_SUFFIXES, format_suffix
-from sinuhe.pipeline.documents import fill_document
+from sinuhe.formats.registry import read_corpus
+from sinuhe.storage.lines import TextFile, open_bytes
+from sinuhe.translate.documents import fill_document
 
 Pair = tuple[str, str]
 
@@ -43,6 +43,9 @@ class Relabelled:
     def __init__(self, translator: sinuhe.Translator, language: str) -> None:
         self.settings = replace(translator.settings, target_language=language)
         self._translator = translator
+
+    def translate_batch(self, lines: Sequence[str], options: sinuhe.Options) -> list[list[Any]]:
+        return self._translator.translate_batch(lines, options)
 
     def translate_stream(self, lines: Iterable[str], options: sinuhe.Options) -> Iterator[list[Any]]:
         return self._translator.translate_stream(lines, options)
@@ -154,7 +157,7 @@ def passes_msgfmt(path: Path) -> bool:
 def check(path: Path, translator: Relabelled, scratch: Path) -> tuple[list[object], bool]:
     """A row of the table, and whether all is well."""
     language, suffix = translator.settings.target_language, format_suffix(path)
-    pairs = [pair[:2] for pair in read_corpus(path, "en", language, "utf-8", Counter())]
+    pairs = [pair[:2] for pair in read_corpus(TextFile(path), "en", language, Counter())]
     ours, theirs = _comparable(pairs), _comparable(independent_pairs(path, language))
     differences = (ours - theirs).total() + (theirs - ours).total()
     verdicts: dict[str, bool] = {}

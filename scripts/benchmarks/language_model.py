@@ -11,20 +11,21 @@ from pathlib import Path
 
 import numpy as np
 
-from sinuhe.compiled import lean
-from sinuhe.corpus.lines import read_lines
-from sinuhe.corpus.sentences import Sentences, Vocabulary, offsets_of
+from sinuhe.arrays.compiled import lean
+from sinuhe.arrays.ragged import Ragged, offsets_of
+from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.lm.automaton import count_ngrams
 from sinuhe.lm.estimate import estimate
 from sinuhe.lm.query import LanguageModel, advance, finish, start_state
+from sinuhe.storage.lines import read_lines
 from sinuhe.tasks.base import Tasks
 from sinuhe.tasks.open import open_tasks
 
-RIVALS = 50  # other words asked of each state, as a decoder would
+CONFIDENCE_NBEST = 50  # other words asked of each state, as a decoder would
 
 
 @lean
-def score(lm: LanguageModel, text: Sentences, rivals: np.ndarray) -> float:
+def score(lm: LanguageModel, text: Ragged, rivals: np.ndarray) -> float:
     """The text's log probability, plus that of each token's row of rivals in its place."""
     total = 0.0
     for sentence in range(len(text.offsets) - 1):
@@ -38,13 +39,13 @@ def score(lm: LanguageModel, text: Sentences, rivals: np.ndarray) -> float:
     return total
 
 
-def read_text(path: Path, vocabulary: Vocabulary) -> Sentences:
+def read_text(path: Path, vocabulary: Vocabulary) -> Ragged:
     tokens, lengths = array("i"), []
     for line in read_lines(path):
         words = line.split()
         tokens.extend(map(vocabulary.add, words))
         lengths.append(len(words))
-    return Sentences(np.array(tokens, np.int32), offsets_of(lengths))
+    return Ragged(np.array(tokens, np.int32), offsets_of(lengths))
 
 
 def cpu_seconds() -> float:
@@ -77,7 +78,7 @@ def main() -> None:
     perplexity = math.exp(-score(lm, dev, no_rivals) / (len(dev.tokens) + dev.size))
     print(f"Perplexity with unknown words: {perplexity:.2f}")
 
-    rivals = np.random.default_rng(1).choice(train.tokens, (len(dev.tokens), RIVALS))
+    rivals = np.random.default_rng(1).choice(train.tokens, (len(dev.tokens), CONFIDENCE_NBEST))
     began = time.process_time()
     score(lm, dev, rivals)
     print(f"Query: {(time.process_time() - began) * 1e9 / (rivals.size + len(dev.tokens) + dev.size):.0f} ns")

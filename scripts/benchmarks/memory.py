@@ -11,11 +11,11 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from sinuhe.corpus.lines import read_lines
 from sinuhe.corpus.memory import TranslationMemory, writing_memory
-from sinuhe.corpus.parallel import read_parallel
+from sinuhe.formats.parallel import read_parallel
 from sinuhe.settings import Settings
 from sinuhe.storage.directory import ModelDirectory
+from sinuhe.storage.lines import TextFile, read_lines
 
 _CHUNK = 5000
 _LOOKUPS = 20_000
@@ -26,7 +26,7 @@ def peak_megabytes() -> float:
 
 
 def build(directory: ModelDirectory, source: Path, target: Path) -> None:
-    pairs, count, reading = read_parallel(source, target, None, "utf-8"), 0, 0.0
+    pairs, count, reading = read_parallel(TextFile(source), TextFile(target)), 0, 0.0
     before, started = peak_megabytes(), time.process_time()
     with directory.writing("prepare") as stage, writing_memory(stage) as remember:
         while True:

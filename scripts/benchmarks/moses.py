@@ -12,11 +12,12 @@ from decoding import Point, measure_decoding
 from measuring import Command, cpu_seconds, remembered, running
 from moses_training import MosesModel
 
-from sinuhe.corpus.lines import read_lines
-from sinuhe.corpus.sentences import Vocabulary, offsets_of, pack
+from sinuhe.arrays.ragged import offsets_of, pack
+from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.errors import SinuheError
-from sinuhe.escaping import escape, unescape
+from sinuhe.formats.escaping import escape, unescape
 from sinuhe.progress import log
+from sinuhe.storage.lines import read_lines
 from sinuhe.tune.bleu import bleu_statistics
 from sinuhe.tune.pool import Pool, maximise_expected_bleu, merge
 

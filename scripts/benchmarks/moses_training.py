@@ -12,10 +12,10 @@ from corpora import DataSet
 from measuring import Command, Cost, measure, remembered
 from xopen import xopen
 
-from sinuhe.corpus.lines import read_lines, writing_lines
 from sinuhe.errors import InputError, SinuheError
-from sinuhe.escaping import escape
+from sinuhe.formats.escaping import escape
 from sinuhe.progress import log
+from sinuhe.storage.lines import read_lines, writing_lines
 
 _TRAINER = "scripts/training/train-model.perl"
 _PROGRAMS = "moses2 CreateProbingPT extract score consolidate lexical-reordering-score lmplz build_binary"

@@ -9,7 +9,7 @@ from reporting import absolute_path, megabytes, new_parser, print_table, run
 from trained import TrainedModel, Trainer
 
 import sinuhe
-from sinuhe.corpus.lines import read_lines, writing_lines
+from sinuhe.storage.lines import read_lines, writing_lines
 
 _COLUMNS = ("Data set", "Preset", "Seed", "Vanilla", "Beam", "Moses", "p", "Training min", "Peak MB (PSS)")
 

@@ -13,8 +13,8 @@ from statistics import median, quantiles
 import psutil
 from measuring import SINUHE, cpu_seconds, running
 
-from sinuhe.corpus.lines import read_lines
 from sinuhe.storage.directory import ModelDirectory
+from sinuhe.storage.lines import read_lines
 
 _MEMORY_SAMPLES = 12
 _TIMEOUT_SECONDS = 30

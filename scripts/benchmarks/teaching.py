@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import sinuhe
-from sinuhe.corpus.lines import read_lines
+from sinuhe.storage.lines import read_lines
 
 _NEW_WORD, _SHORTEST_WORD, _OTHERS = "quixel", 4, 5
 

@@ -12,8 +12,8 @@ from corpora import DataSet
 from measuring import SINUHE, Command, Cost, measure, measure_stages, remembered
 
 from sinuhe.biphrases.stored import PACKED_TABLE
-from sinuhe.corpus.lines import read_lines, writing_lines
 from sinuhe.progress import log
+from sinuhe.storage.lines import read_lines, writing_lines
 
 _WARM_UP_PAIRS = 500
 

@@ -9,9 +9,9 @@ from typer import Argument, Option
 from sinuhe.cli.network import Insecure, Keys, Parent, Patience, Wait
 from sinuhe.cli.running import new_app, run
 from sinuhe.errors import InputError
-from sinuhe.orphans import exit_with_parent
 from sinuhe.progress import log
 from sinuhe.storage.directory import ModelDirectory, locked
+from sinuhe.tasks.orphans import exit_with_parent
 from sinuhe.wire.connection import FIRST_CONTACT_SECONDS, PATIENCE_SECONDS, Connection
 from sinuhe.wire.endpoints import DEFAULT_ENDPOINT, Endpoint, own_host_towards
 from sinuhe.wire.keys import Security

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from sinuhe.errors import InputError, SinuheError
-from sinuhe.pipeline.metrics import record_metrics
 from sinuhe.storage.directory import MANIFEST, ModelDirectory, locked
+from sinuhe.storage.metrics import record_metrics
 from sinuhe.wire.endpoints import Endpoint
 from sinuhe.wire.listener import Listener, Request
 from sinuhe.wire.messages import Message, Refusal, malformed

@@ -14,11 +14,11 @@ import numpy as np
 from sinuhe.errors import InputError
 from sinuhe.model.optimiser import HARMLESS_STALENESS, RECORD
 from sinuhe.model.training_set import TrainingSet
-from sinuhe.pipeline.metrics import record_metrics
 from sinuhe.progress import log
 from sinuhe.storage.directory import CHECKPOINTS, ModelDirectory
+from sinuhe.storage.metrics import record_metrics
 from sinuhe.wire.connection import Connection
-from sinuhe.wire.messages import Message, Refusal, malformed
+from sinuhe.wire.messages import MAX_BATCHES_A_ROUND, Message, Refusal, malformed
 from sinuhe_server.checkpoint import Progress, Saving, best_path, load_progress
 from sinuhe_server.epoch import Epoch, count_batches
 from sinuhe_server.members import Members
@@ -26,7 +26,6 @@ from sinuhe_server.options import ServerOptions
 from sinuhe_server.roster import Roster
 from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard
 
-MAX_BATCHES_A_ROUND = 8
 _SHARD_PATIENCE = 2.0
 _FIRST_CLIENTS, _UPDATES_A_CLIENT = 4, 32
 _PATIENCE_WITH_STALENESS = 30
@@ -40,6 +39,11 @@ def most_clients(steps: int) -> int:
 def least_gain(min_gain: float, staleness: float, batches: int) -> float:
     """Stale steps are cut short, so an epoch gains less, the greater a share of it is in flight."""
     return min_gain / (1 + _PATIENCE_WITH_STALENESS * max(staleness - HARMLESS_STALENESS, 0) / batches)
+
+
+def has_converged(score: float, best: float, min_gain: float, staleness: float, batches: int) -> bool:
+    """The stopping rule, on an epoch's held-out log-likelihood and the best before it."""
+    return score - best <= least_gain(min_gain, staleness, batches) * abs(best)
 
 
 class Training:
@@ -199,8 +203,8 @@ class Training:
         best = progress.held_out[progress.best_epoch - 1] if progress.best_epoch else None
         stopped = epoch.number >= self.epochs
         if score is not None and best is not None:
-            gain = least_gain(self.options.min_gain, self._health()["mean_staleness"], self.batches)
-            stopped |= score - best <= gain * abs(best)
+            staleness = self._health()["mean_staleness"]
+            stopped |= has_converged(score, best, self.options.min_gain, staleness, self.batches)
         if score is None or best is None or score > best:
             progress = replace(progress, best_epoch=epoch.number, best_checksum="")
         self._record_epoch(score)

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from sinuhe.align.links import Links
 from sinuhe.align.sampler import Direction, sample_links, schedule_for
 from sinuhe.align.symmetrise import grow_diag_final_and
-from sinuhe.corpus.sentences import Sentences, Vocabulary, concatenate
+from sinuhe.arrays.ragged import Ragged, concatenate
+from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.progress import log, progress
 from sinuhe.tasks.base import Tasks
 
@@ -27,7 +27,7 @@ def stem_ids(words: Sequence[str]) -> np.ndarray:
     return np.array([stems.add(key) for key in keys], np.int32)
 
 
-def align_corpus(source: Sentences, target: Sentences, seed: int, tasks: Tasks) -> Links:
+def align_corpus(source: Ragged, target: Ragged, seed: int, tasks: Tasks) -> Ragged:
     """No sentence may be empty. The links depend on `tasks` only if the corpus needs several chunks."""
     bounds, chunks_at_once = plan_chunks(source.offsets + target.offsets, tasks)
     spans = list(pairwise(bounds))
@@ -40,8 +40,8 @@ def align_corpus(source: Sentences, target: Sentences, seed: int, tasks: Tasks) 
                 positions.append(result)
                 advance(1)
 
-    of_target = Sentences(np.concatenate(positions[0::2]), target.offsets)
-    of_source = Sentences(np.concatenate(positions[1::2]), source.offsets)
+    of_target = Ragged(np.concatenate(positions[0::2]), target.offsets)
+    of_source = Ragged(np.concatenate(positions[1::2]), source.offsets)
     slices = pairwise([*range(0, source.size, _PAIRS_TO_SYMMETRISE), source.size])
     both = ((of_source.between(*span), of_target.between(*span)) for span in slices)
     return concatenate(list(tasks.map(grow_diag_final_and, both)))
@@ -63,7 +63,7 @@ def plan_chunks(token_offsets: np.ndarray, tasks: Tasks) -> tuple[list[int], int
 
 
 def _directions(
-    source: Sentences, target: Sentences, spans: Sequence[tuple[int, int]], seed: int
+    source: Ragged, target: Ragged, spans: Sequence[tuple[int, int]], seed: int
 ) -> Iterator[Direction]:
     schedule = schedule_for(len(source.tokens) + len(target.tokens))
     for span in spans:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.corpus.sentences import Sentences
+from sinuhe.arrays.ragged import Ragged
 
 _TOKENS_FOR_ONE_SAMPLER = 20_000_000
 
@@ -22,8 +22,8 @@ class Schedule(NamedTuple):
 class Direction(NamedTuple):
     """Each word of `generated` is linked to at most one word of `given`."""
 
-    given: Sentences
-    generated: Sentences
+    given: Ragged
+    generated: Ragged
     schedule: Schedule
     seed: int
 

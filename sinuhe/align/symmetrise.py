@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sinuhe.align.links import LINK_SHIFT, Links
-from sinuhe.corpus.sentences import Sentences, offsets_of
+from sinuhe.arrays.links import LINK_SHIFT
+from sinuhe.arrays.ragged import Ragged, offsets_of
 
 
-def grow_diag_final_and(directions: tuple[Sentences, Sentences]) -> Links:
+def grow_diag_final_and(directions: tuple[Ragged, Ragged]) -> Ragged:
     """The directions hold, for each source and for each target word, a 1-based position or 0 for none."""
     from thot.common import WordAlignmentMatrix
 
@@ -21,4 +21,4 @@ def grow_diag_final_and(directions: tuple[Sentences, Sentences]) -> Links:
         reverse.transpose()
         sources, targets = matrix.grow_diag_final_and(reverse).to_numpy().nonzero()
         rows.append(sources << LINK_SHIFT | targets)
-    return Links(np.concatenate(rows, dtype=np.int32), offsets_of([len(row) for row in rows]))
+    return Ragged(np.concatenate(rows, dtype=np.int32), offsets_of([len(row) for row in rows]))

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import kernel
+from sinuhe.arrays.hashing import ABSENT, build_index, find_all
+from sinuhe.arrays.ragged import Ragged, concatenate
 from sinuhe.biphrases.completion import HIGHEST, LINKED, LOWEST, WORD, CompletedPairs
 from sinuhe.biphrases.contexts import Contexts, contexts_of_features
 from sinuhe.biphrases.instances import biphrase_hashes, find_instances, find_parts
@@ -22,9 +25,6 @@ from sinuhe.biphrases.table import (
     Table,
     pack_part,
 )
-from sinuhe.compiled import kernel
-from sinuhe.corpus.sentences import Sentences, concatenate
-from sinuhe.hashing import ABSENT, build_index, find_all
 
 _BIPHRASES_AT_ONCE = 1 << 16
 
@@ -54,19 +54,19 @@ def assemble(inventory: Inventory) -> Tables:
     return Tables(table, phrases, contexts_of_features(inventory.context_features), inventory.lexical)
 
 
-def _lengths(targets: Sentences) -> tuple[np.ndarray, np.ndarray]:
+def _lengths(targets: Ragged) -> tuple[np.ndarray, np.ndarray]:
     silent = np.add.reduceat(targets.tokens == SILENT, targets.offsets[:-1], dtype=np.float32)
     return np.diff(targets.offsets).astype(np.float32) - silent, silent
 
 
-def _parts(phrases: Phrases, ranks: np.ndarray) -> Sentences:
+def _parts(phrases: Phrases, ranks: np.ndarray) -> Ragged:
     """Seen as a sentence pair, a biphrase has itself and its parts as instances."""
     blocks = list(pairwise([0, *range(_BIPHRASES_AT_ONCE, len(ranks), _BIPHRASES_AT_ONCE), len(ranks)]))
     index = build_index(np.concatenate([_keys(_as_pairs(phrases, *block)) for block in blocks]))
     return concatenate([_block_parts(_as_pairs(phrases, *block), index, ranks) for block in blocks])
 
 
-def _block_parts(pairs: CompletedPairs, index: np.ndarray, ranks: np.ndarray) -> Sentences:
+def _block_parts(pairs: CompletedPairs, index: np.ndarray, ranks: np.ndarray) -> Ragged:
     instances = find_instances(pairs)
     biphrases = find_all(index, instances["key"].copy())
     if (biphrases == ABSENT).any():
@@ -74,18 +74,18 @@ def _block_parts(pairs: CompletedPairs, index: np.ndarray, ranks: np.ndarray) ->
     wholes = np.flatnonzero(instances["length"] == np.diff(pairs.source.offsets)[instances["pair"]])
     parts, offsets = find_parts(instances, wholes)
     owners = np.repeat(wholes, np.diff(offsets))
-    return Sentences(_pack_parts(instances, owners, parts, ranks[biphrases]), offsets)
+    return Ragged(_pack_parts(instances, owners, parts, ranks[biphrases]), offsets)
 
 
 def _as_pairs(phrases: Phrases, first: int, stop: int) -> CompletedPairs:
-    source = Sentences(phrases.source_tokens, phrases.source_offsets).between(first, stop)
-    target = Sentences(phrases.target_tokens, phrases.target_offsets).between(first, stop)
-    links = Sentences(phrases.links, phrases.target_offsets).between(first, stop)
+    source = Ragged(phrases.source_tokens, phrases.source_offsets).between(first, stop)
+    target = Ragged(phrases.target_tokens, phrases.target_offsets).between(first, stop)
+    links = Ragged(phrases.links, phrases.target_offsets).between(first, stop)
     return _read_links(source, target, links.tokens)
 
 
 @kernel
-def _read_links(source: Sentences, target: Sentences, links: np.ndarray) -> CompletedPairs:
+def _read_links(source: Ragged, target: Ragged, links: np.ndarray) -> CompletedPairs:
     rows = np.zeros((len(links), 5), np.int32)
     reach = np.full((len(source.tokens), 2), -1, np.int32)
     for pair in range(len(source.offsets) - 1):

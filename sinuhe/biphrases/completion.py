@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.align.links import LINK_MASK, LINK_SHIFT, Links
+from sinuhe.arrays.compiled import kernel, lean
+from sinuhe.arrays.links import LINK_MASK, LINK_SHIFT
+from sinuhe.arrays.ragged import Ragged
 from sinuhe.biphrases.table import MAX_SOURCE, SILENT
-from sinuhe.compiled import kernel, lean
-from sinuhe.corpus.sentences import Sentences
 
 # Columns of CompletedPairs.target. LINKED has a bit for each source word from LOWEST on.
 WORD, LOWEST, HIGHEST, LINKED, WAS_UNLINKED = range(5)
@@ -16,16 +16,16 @@ _LONGEST_SENTENCE = LINK_MASK + 1
 
 
 class AlignedPairs(NamedTuple):
-    source: Sentences
-    target: Sentences
-    links: Links
+    source: Ragged
+    target: Ragged
+    links: Ragged
 
     def between(self, first: int, stop: int) -> "AlignedPairs":
         return AlignedPairs(*(side.between(first, stop) for side in self))
 
 
 class CompletedPairs(NamedTuple):
-    source: Sentences
+    source: Ragged
     target: np.ndarray  # int32[target tokens with silent ones, 5]; empty for a pair with no link
     target_offsets: np.ndarray  # int64[pairs + 1]
     reach: np.ndarray  # int32[source tokens, 2]: the first and past-the-last target position linked to each

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import kernel
+from sinuhe.arrays.hashing import build_index, sum_by_key
+from sinuhe.arrays.ragged import Ragged
 from sinuhe.biphrases.table import RANK_BITS, SPAN_STRIDE
-from sinuhe.compiled import kernel
-from sinuhe.corpus.sentences import Sentences
-from sinuhe.hashing import build_index, sum_by_key
 from sinuhe.tasks.base import Tasks
 
 NEIGHBOURS = (-1, 1, -2, 2)
@@ -29,7 +29,7 @@ class Contexts(NamedTuple):
 
 
 @kernel
-def context_keys(sentences: Sentences) -> np.ndarray:
+def context_keys(sentences: Ragged) -> np.ndarray:
     """int64[tokens * len(NEIGHBOURS)]"""
     keys = np.empty(len(sentences.tokens) * len(NEIGHBOURS), np.int64)
     for sentence in range(len(sentences.offsets) - 1):
@@ -44,9 +44,7 @@ def context_keys(sentences: Sentences) -> np.ndarray:
     return keys
 
 
-def count_features(
-    chunks: Iterable[tuple[Sentences, Sentences]], partitions: int, tasks: Tasks
-) -> np.ndarray:
+def count_features(chunks: Iterable[tuple[Ragged, Ragged]], partitions: int, tasks: Tasks) -> np.ndarray:
     """Rows of a feature and its count, ascending; from sentences and the occurrences observed in them."""
     counted = np.concatenate(list(tasks.shuffle(_count, chunks, _keep_repeated, partitions)))
     return counted[np.argsort(counted[:, 0])]
@@ -72,7 +70,7 @@ def join_features(fields: Sequence[np.ndarray]) -> np.ndarray:
     return np.sort(features)
 
 
-def _count(chunk: tuple[Sentences, Sentences], partitions: int) -> list[np.ndarray]:
+def _count(chunk: tuple[Ragged, Ragged], partitions: int) -> list[np.ndarray]:
     sentences, observed = chunk
     starts, lengths = np.divmod(observed.tokens >> RANK_BITS, SPAN_STRIDE)
     ranks = observed.tokens & ((1 << RANK_BITS) - 1)

@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.ragged import Ragged, concatenate, offsets_of
 from sinuhe.biphrases.completion import LINKED, LOWEST, WAS_UNLINKED, WORD, CompletedPairs, complete
 from sinuhe.biphrases.instances import find_instances
 from sinuhe.biphrases.selection import HOME_SHIFT, Chunk
 from sinuhe.biphrases.table import BORROWED
-from sinuhe.corpus.sentences import Sentences, concatenate, offsets_of
 from sinuhe.tasks.base import Tasks
 
 
 class Descriptions(NamedTuple):
     """One row for each biphrase."""
 
-    source: Sentences
-    target: Sentences
-    links: Sentences
+    source: Ragged
+    target: Ragged
+    links: Ragged
     target_hashes: np.ndarray
 
 
@@ -40,19 +40,19 @@ def _describe_chunk(work: tuple[Chunk, np.ndarray]) -> Descriptions:
     return Descriptions(*_words_and_links(pairs, instances), instances["target_hash"].copy())
 
 
-def _words_and_links(pairs: CompletedPairs, instances: np.ndarray) -> tuple[Sentences, Sentences, Sentences]:
+def _words_and_links(pairs: CompletedPairs, instances: np.ndarray) -> tuple[Ragged, Ragged, Ragged]:
     source_places = _ranges(instances["start"], instances["length"])
     target_places = _ranges(instances["target_start"], instances["target_length"])
     rows = pairs.target[target_places.tokens]
     starts = instances["start"] - pairs.source.offsets[instances["pair"]]
     links = rows[:, LINKED] << (rows[:, LOWEST] - np.repeat(starts, instances["target_length"]))
     return (
-        Sentences(pairs.source.tokens[source_places.tokens], source_places.offsets),
-        Sentences(rows[:, WORD].copy(), target_places.offsets),
-        Sentences((links | rows[:, WAS_UNLINKED] * BORROWED).astype(np.uint8), target_places.offsets),
+        Ragged(pairs.source.tokens[source_places.tokens], source_places.offsets),
+        Ragged(rows[:, WORD].copy(), target_places.offsets),
+        Ragged((links | rows[:, WAS_UNLINKED] * BORROWED).astype(np.uint8), target_places.offsets),
     )
 
 
-def _ranges(starts: np.ndarray, lengths: np.ndarray) -> Sentences:
+def _ranges(starts: np.ndarray, lengths: np.ndarray) -> Ragged:
     offsets = offsets_of(lengths)
-    return Sentences(np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]), offsets)
+    return Ragged(np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1]), offsets)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.hashing import ABSENT, build_index, find_all
+from sinuhe.arrays.ragged import Ragged, concatenate, offsets_of
 from sinuhe.biphrases.completion import AlignedPairs, complete
 from sinuhe.biphrases.contexts import count_features
 from sinuhe.biphrases.description import describe
@@ -15,8 +17,6 @@ from sinuhe.biphrases.lexical import count_links
 from sinuhe.biphrases.lookup import find_source_phrases
 from sinuhe.biphrases.selection import Chunk, Pruning, select_biphrases, source_phrase_offsets
 from sinuhe.biphrases.table import RANK_BITS, SPAN_STRIDE
-from sinuhe.corpus.sentences import Sentences, concatenate, offsets_of
-from sinuhe.hashing import ABSENT, build_index, find_all
 from sinuhe.settings import Settings
 from sinuhe.tasks.base import Tasks
 
@@ -29,7 +29,7 @@ class Extraction(NamedTuple):
     inventory: Inventory
     reordering: np.ndarray  # float32[biphrases, 6]: log P(orientation), backward then forward
     context_counts: np.ndarray  # for each context feature
-    observed: Sentences  # for each pair, φ: span << RANK_BITS | rank
+    observed: Ragged  # for each pair, φ: span << RANK_BITS | rank
 
 
 class Numbering(NamedTuple):
@@ -37,8 +37,8 @@ class Numbering(NamedTuple):
     ranks: np.ndarray  # int32[biphrases]
 
 
-class _Sightings(NamedTuple):
-    observed: Sentences
+class _Counts(NamedTuple):
+    observed: Ragged
     orientations: np.ndarray  # cells of the reordering table
     sources: np.ndarray  # source phrases
     targets: np.ndarray  # target phrases
@@ -89,9 +89,7 @@ def _chunks(pairs: AlignedPairs, tasks: Tasks) -> list[Chunk]:
     return [Chunk(number, pairs.between(*rows)) for number, rows in enumerate(pairwise(bounds))]
 
 
-def _sight(
-    chunk: Chunk, numbering: Numbering, source_index: np.ndarray, target_index: np.ndarray
-) -> _Sightings:
+def _sight(chunk: Chunk, numbering: Numbering, source_index: np.ndarray, target_index: np.ndarray) -> _Counts:
     source = chunk.pairs.source
     instances = find_instances(complete(chunk.pairs))
     targets = find_all(target_index, instances["target_hash"].copy())
@@ -99,15 +97,15 @@ def _sight(
     biphrases = find_all(numbering.index, instances["key"].copy())
     instances, biphrases = instances[biphrases != ABSENT], biphrases[biphrases != ABSENT].astype(np.int64)
     spans = (instances["start"] - source.offsets[instances["pair"]]) * SPAN_STRIDE + instances["length"]
-    observed = Sentences(
+    observed = Ragged(
         (spans << RANK_BITS | numbering.ranks[biphrases]).astype(np.int32),
         offsets_of(np.bincount(instances["pair"], minlength=source.size)),
     )
     cells = np.concatenate((biphrases * 6 + instances["backward"], biphrases * 6 + 3 + instances["forward"]))
-    return _Sightings(observed, cells, sources[sources != ABSENT], targets[targets != ABSENT])
+    return _Counts(observed, cells, sources[sources != ABSENT], targets[targets != ABSENT])
 
 
-def _contexts(chunks: Sequence[Chunk], observed: Sequence[Sentences], tasks: Tasks) -> np.ndarray:
+def _contexts(chunks: Sequence[Chunk], observed: Sequence[Ragged], tasks: Tasks) -> np.ndarray:
     work = zip((chunk.pairs.source for chunk in chunks), observed, strict=True)
     return count_features(work, 1 + len(chunks) // 8, tasks)
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import inline, kernel, lean
+from sinuhe.arrays.hashing import HASH_SEED, mix
 from sinuhe.biphrases.completion import HIGHEST, LINKED, LOWEST, WORD, CompletedPairs
 from sinuhe.biphrases.table import MAX_SOURCE, MAX_TARGET, SILENT
-from sinuhe.compiled import inline, kernel, lean
-from sinuhe.hashing import HASH_SEED, mix
 
 MONOTONE, SWAP, OTHER = range(3)
 

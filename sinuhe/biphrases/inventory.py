@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.ragged import Ragged
 from sinuhe.biphrases.lexical import LexicalTable
-from sinuhe.corpus.sentences import Sentences
 
 
 class Inventory(NamedTuple):
     """Source phrases are in the order of their hashes, and biphrases in the table's."""
 
-    sources: Sentences  # a row for each source phrase
+    sources: Ragged  # a row for each source phrase
     source_counts: np.ndarray  # int32[source phrases]
     first_biphrase: np.ndarray  # int32[source phrases + 1]
-    targets: Sentences  # a row for each biphrase
+    targets: Ragged  # a row for each biphrase
     links: np.ndarray  # uint8 for each target token, as in Phrases
     counts: np.ndarray  # int32[biphrases]
     target_counts: np.ndarray  # int32[biphrases]

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.align.links import LINK_MASK, LINK_SHIFT
+from sinuhe.arrays.compiled import inline, kernel
+from sinuhe.arrays.hashing import sum_by_key
+from sinuhe.arrays.links import LINK_MASK, LINK_SHIFT
+from sinuhe.arrays.ragged import offsets_of
 from sinuhe.biphrases.completion import AlignedPairs
 from sinuhe.biphrases.table import BORROWED, SILENT, Phrases
-from sinuhe.compiled import inline, kernel
-from sinuhe.corpus.sentences import offsets_of
-from sinuhe.hashing import sum_by_key
 from sinuhe.tasks.base import Tasks
 
 _FLOOR = 1e-7

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from sinuhe.arrays.compiled import kernel
+from sinuhe.arrays.hashing import ABSENT, HASH_SEED, find_all, mix
+from sinuhe.arrays.ragged import Ragged
 from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
-from sinuhe.compiled import kernel
-from sinuhe.corpus.sentences import Sentences
-from sinuhe.hashing import ABSENT, HASH_SEED, find_all, mix
 
 
 @kernel
-def find_source_phrases(index: np.ndarray, sentences: Sentences) -> np.ndarray:
+def find_source_phrases(index: np.ndarray, sentences: Ragged) -> np.ndarray:
     """int32[tokens * SPAN_STRIDE]: the source phrase of each span, or ABSENT."""
     hashes = np.empty(len(sentences.tokens) * MAX_SOURCE, np.int64)
     spans = np.empty_like(hashes)
@@ -29,7 +29,7 @@ def find_source_phrases(index: np.ndarray, sentences: Sentences) -> np.ndarray:
 
 
 @kernel
-def hash_rows(phrases: Sentences) -> np.ndarray:
+def hash_rows(phrases: Ragged) -> np.ndarray:
     """The keys by which `find_source_phrases` knows these phrases."""
     hashes = np.full(len(phrases.offsets) - 1, HASH_SEED, np.int64)
     for row in range(len(hashes)):

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from sinuhe.arrays.ragged import Ragged, offsets_of
 from sinuhe.biphrases.contexts import FEATURE_FIELDS, join_features, split_features
 from sinuhe.biphrases.inventory import Inventory
 from sinuhe.biphrases.lexical import LexicalTable, lexical_table
 from sinuhe.biphrases.lookup import hash_rows
 from sinuhe.biphrases.table import BORROWED, MAX_SOURCE, MAX_TARGET, RANK_BITS, SILENT
-from sinuhe.corpus.sentences import Sentences, offsets_of
 
 _MOST = 2**31 - 1
 
@@ -48,7 +48,7 @@ def _columns(inventory: Inventory) -> Columns:
     targets = inventory.targets.take(biphrases.tokens)
     yield "target-lengths", np.diff(targets.offsets)
     yield "targets", targets.tokens - SILENT
-    yield "links", Sentences(inventory.links, inventory.targets.offsets).take(biphrases.tokens).tokens
+    yield "links", Ragged(inventory.links, inventory.targets.offsets).take(biphrases.tokens).tokens
     yield from _steps("context", split_features(inventory.context_features))
     yield "vocabularies", np.array([len(lexical.source_totals), len(lexical.target_totals)]) - 1
     linked_sources = np.repeat(np.arange(len(lexical.source_totals)), np.diff(lexical.offsets))
@@ -74,8 +74,8 @@ def _inventory(read: Reader) -> Inventory:
         sources.take(order),
         _checked(read("source-counts"), sources.size, 1, _MOST)[order],
         biphrases.offsets.astype(np.int32),
-        Sentences(targets, offsets).take(biphrases.tokens),
-        Sentences(links, offsets).take(biphrases.tokens).tokens,
+        Ragged(targets, offsets).take(biphrases.tokens),
+        Ragged(links, offsets).take(biphrases.tokens).tokens,
         _checked(read("counts"), size, 1, _MOST)[biphrases.tokens],
         _checked(read("target-counts"), size, 1, _MOST)[biphrases.tokens],
         join_features(list(_rows(read, "context", len(FEATURE_FIELDS)))),
@@ -83,15 +83,15 @@ def _inventory(read: Reader) -> Inventory:
     )
 
 
-def _biphrases_of(first_biphrase: np.ndarray, source_phrases: np.ndarray) -> Sentences:
-    return Sentences(np.arange(first_biphrase[-1], dtype=np.int32), first_biphrase).take(source_phrases)
+def _biphrases_of(first_biphrase: np.ndarray, source_phrases: np.ndarray) -> Ragged:
+    return Ragged(np.arange(first_biphrase[-1], dtype=np.int32), first_biphrase).take(source_phrases)
 
 
-def _read_sources(read: Reader, vocabulary: int) -> Sentences:
+def _read_sources(read: Reader, vocabulary: int) -> Ragged:
     words = np.column_stack(list(_rows(read, "source", MAX_SOURCE)))
     tokens, lengths = words[words != 0] - 1, np.count_nonzero(words, axis=1)
     _require(bool(lengths.all()), "a source phrase is empty")
-    return Sentences(_checked(tokens, len(tokens), 0, vocabulary - 1), offsets_of(lengths))
+    return Ragged(_checked(tokens, len(tokens), 0, vocabulary - 1), offsets_of(lengths))
 
 
 def _read_lexical(read: Reader, source_words: int, target_words: int) -> LexicalTable:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.hashing import ABSENT, build_index, find_all, sum_by_key
+from sinuhe.arrays.ragged import offsets_of
 from sinuhe.biphrases.completion import AlignedPairs, complete
 from sinuhe.biphrases.instances import find_instances, find_parts
-from sinuhe.corpus.sentences import offsets_of
-from sinuhe.hashing import ABSENT, build_index, find_all, sum_by_key
 from sinuhe.tasks.base import Tasks
 
 # `home` is where a biphrase was first seen: chunk number << HOME_SHIFT | instance number.

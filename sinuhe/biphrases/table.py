@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import as_int, inline
+from sinuhe.arrays.compiled import as_int, inline
 
 MAX_SOURCE = 7
 MAX_TARGET = 9

@@ -11,10 +11,10 @@ import sinuhe
 from sinuhe.cli.options import Workers
 from sinuhe.errors import InputError
 from sinuhe.progress import log
-from sinuhe.resources import default_workers
+from sinuhe.tasks.resources import default_workers
 
 if TYPE_CHECKING:
-    from sinuhe.demo_data import DemoCorpus
+    from sinuhe.cli.demo_data import DemoCorpus
 
 _EXAMPLES = 8
 _EXAMPLE_WORDS = range(5, 16)
@@ -34,7 +34,7 @@ def demo(
     workers: Workers = None,
 ) -> None:
     """Train on real translations, then translate held-out text through a server and its clients."""
-    from sinuhe import demo_data
+    from sinuhe.cli import demo_data
 
     workers = default_workers() if workers is None else workers
     if workers < 1:
@@ -59,7 +59,7 @@ def demo(
 
 
 def _train(corpus: "DemoCorpus", model: Path, workers: int) -> None:
-    from sinuhe.pipeline.resuming import is_finished
+    from sinuhe.train.resuming import is_finished
 
     log.info("Corpus: %s.", corpus.credit)
     if is_finished(model):
@@ -83,9 +83,9 @@ def _train(corpus: "DemoCorpus", model: Path, workers: int) -> None:
 
 
 def _test(corpus: "DemoCorpus", folder: Path, workers: int) -> None:
-    from sinuhe.pipeline.remote import serving
-    from sinuhe.scoring import read_segments
+    from sinuhe.evaluate.test_sets import read_segments
     from sinuhe.storage.directory import ModelDirectory
+    from sinuhe.translate.remote import serving
 
     outputs = {mode: folder / f"{mode}.{corpus.target_language}" for mode in ("beam", "vanilla")}
     log.info("Starting a server and its predict clients, to translate the test set")

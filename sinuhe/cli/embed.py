@@ -11,6 +11,7 @@ from typer import Argument, Option
 from sinuhe.cli.running import new_app
 from sinuhe.errors import InputError
 from sinuhe.progress import log, progress
+from sinuhe.storage.lines import TextFile
 
 if TYPE_CHECKING:
     from sinuhe.embeddings import Retrieval, Vectors
@@ -160,8 +161,8 @@ def induce_lexicon(
     """Write a lexicon from mapped vectors: word, translation and score, separated by tabs."""
     import numpy as np
 
-    from sinuhe.corpus.lines import writing_lines
     from sinuhe.embeddings import retrieve
+    from sinuhe.storage.lines import writing_lines
 
     retrieval = _retrieval(name, inverse_temperature, tune_on, neighbourhood)
     with writing_lines(output) as file:
@@ -221,7 +222,7 @@ def train_vectors(
         workers=workers,
     )
     with (
-        spooled_text(text, encoding, language, lowercase) as sentences,
+        spooled_text(TextFile(text, encoding), language, lowercase) as sentences,
         progress("Epochs", epochs) as advance,
     ):
         model = train_subwords(sentences, training, lambda: advance(1))
@@ -234,7 +235,7 @@ def train_vectors(
 
 def _read_words(path: Path, encoding: str) -> list[str]:
     """The first word of each line, so that a dictionary will do."""
-    from sinuhe.corpus.lines import read_lines
+    from sinuhe.storage.lines import read_lines
 
     lines = (unicodedata.normalize("NFC", line).strip() for line in read_lines(path, encoding))
     return list(dict.fromkeys(line.replace("\t", " ").partition(" ")[0] for line in lines if line))

@@ -13,7 +13,7 @@ from sinuhe.cli.translate import Beam, Encoding, GlossaryFile, Mode, NoMemory, t
 from sinuhe.errors import InputError
 
 if TYPE_CHECKING:
-    from sinuhe.pipeline.translating.explanation import Choice, Explanation
+    from sinuhe.translate.explain.explanation import Choice, Explanation
 
 _ORIGINS = {"memory": "From the translation memory", "taught": "As it was taught"}
 

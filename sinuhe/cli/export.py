@@ -12,7 +12,7 @@ def export(
     force: Annotated[bool, Option("--force", help="Replace the files of an earlier export.")] = False,
 ) -> None:
     """Write the tables, the language model, the corpus and its alignments in Moses's formats."""
-    from sinuhe.pipeline.export import export as write_files
+    from sinuhe.export.moses import export as write_files
 
     for path in write_files(model, folder, force=force):
         print(path)

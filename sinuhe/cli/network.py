@@ -64,8 +64,8 @@ def plot(
     ),
 ) -> None:
     """Draw the learning curve from a model's metrics log, during training or after it."""
-    from sinuhe.pipeline.metrics import plot_learning_curve
     from sinuhe.storage.directory import ModelDirectory
+    from sinuhe.storage.metrics import plot_learning_curve
 
     plot_learning_curve(ModelDirectory(model).root, output)
     print(output)

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from sinuhe.cli.options import AsJson
+from sinuhe.storage.lines import TextFile
 
 
 def score(
@@ -20,13 +21,12 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score a translation, in plain text or WMT SGML, with sacreBLEU's BLEU and chrF."""
-    from sinuhe.scoring import score_files
+    from sinuhe.evaluate.test_sets import score_files
 
     scores = score_files(
-        translation,
-        reference,
-        baseline=baseline,
-        encoding=encoding,
+        TextFile(translation, encoding),
+        [TextFile(path, encoding) for path in reference],
+        baseline=None if baseline is None else TextFile(baseline, encoding),
         tokenized=tokenized,
         lowercase=lowercase,
         target_language=language,

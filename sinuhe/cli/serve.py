@@ -12,9 +12,9 @@ from sinuhe.cli.network import Keys
 from sinuhe.cli.options import Workers
 from sinuhe.cli.translate import Encoding, GlossaryFile, Model, Server, terms_in
 from sinuhe.errors import InputError, SinuheError
-from sinuhe.pipeline.translation import Options
 from sinuhe.progress import log
-from sinuhe.resources import default_workers
+from sinuhe.tasks.resources import default_workers
+from sinuhe.translate.options import Options
 
 if TYPE_CHECKING:
     from sinuhe.web.backend import Backend
@@ -67,7 +67,7 @@ def serve(
 
 def _api_key(given: str | None, file: Path | None) -> str | None:
     """An empty key is refused: it is most often a variable that was not set."""
-    from sinuhe.corpus.lines import read_lines
+    from sinuhe.storage.lines import read_lines
 
     if given is not None and file is not None:
         raise InputError("Give either --api-key or --api-key-file.")

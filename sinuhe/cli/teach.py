@@ -12,6 +12,7 @@ from sinuhe.cli.options import AsJson
 from sinuhe.cli.translate import Encoding
 from sinuhe.errors import InputError
 from sinuhe.progress import log
+from sinuhe.storage.lines import TextFile
 
 _PHRASES_SHOWN = 8
 
@@ -43,20 +44,20 @@ def teach(
         _remove(model, remove, as_json)
     else:
         translator = sinuhe.load(model)
-        pairs = _read(file, translator, encoding) if file else [(source or "", target or "")]
+        pairs = _read(TextFile(file, encoding), translator) if file else [(source or "", target or "")]
         _report(len(pairs), translator.teach_all(pairs), as_json)
 
 
-def _read(file: Path, translator: "sinuhe.Translator", encoding: str) -> list[tuple[str, str]]:
-    from sinuhe.formats.corpora import read_corpus
+def _read(file: TextFile, translator: "sinuhe.Translator") -> list[tuple[str, str]]:
+    from sinuhe.formats.registry import read_corpus
 
     settings, skipped = translator.settings, Counter[str]()
-    units = read_corpus(file, settings.source_language, settings.target_language, encoding, skipped)
+    units = read_corpus(file, settings.source_language, settings.target_language, skipped)
     pairs = [(unit.source, unit.target) for unit in units if unit.source.strip() and unit.target.strip()]
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in (+skipped).items())
     if not pairs:
         raise InputError(
-            f"{file} holds no translated pair ({left_out or 'it is empty'}). Nothing was taught."
+            f"{file.name} holds no translated pair ({left_out or 'it is empty'}). Nothing was taught."
         )
     if left_out:
         log.info("Left out: %s", left_out)

@@ -15,14 +15,16 @@ import sinuhe
 from sinuhe.cli.network import Insecure, Keys
 from sinuhe.cli.options import AsJson, Cluster, Workers
 from sinuhe.errors import InputError
-from sinuhe.escaping import escape
-from sinuhe.pipeline.translation import Options, Translation
+from sinuhe.formats.escaping import escape
 from sinuhe.progress import log, progress
-from sinuhe.resources import default_workers
 from sinuhe.settings import Settings
+from sinuhe.storage.lines import TextFile, is_standard_stream, require_file, writing_lines
+from sinuhe.tasks.resources import default_workers
+from sinuhe.translate.options import Options
+from sinuhe.translate.results import Translation
 
 if TYPE_CHECKING:
-    from sinuhe.pipeline.evaluation import Translating
+    from sinuhe.translate.protocol import Translating
 
 Model = Annotated[Path | None, Argument(help="The model's directory, unless --server is given.")]
 Server = Annotated[str | None, Option(metavar="ENDPOINT", help="Translate through this sinuhe-server.")]
@@ -63,8 +65,7 @@ def translate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Translate text, one output line for each input line, or fill a PO, POT or XLIFF file."""
-    from sinuhe.corpus.lines import require_file
-    from sinuhe.pipeline.documents import fill_document, is_document
+    from sinuhe.translate.documents import fill_document, is_document
 
     options = Options(mode, beam, 1 if nbest is None else nbest, memory=not no_memory, details=as_json)
     options = replace(options, features=nbest is not None)
@@ -77,7 +78,7 @@ def translate(
         if is_document(source):
             log.info("%s", fill_document(translator, source, output, options))
             return
-        results = translator.translate_stream(_lines_of(source, encoding), options)
+        results = translator.translate_stream(_lines_of(TextFile(source, encoding)), options)
         layout = _json_line if as_json else _plain_line if nbest is None else _nbest_line
         _write(results, output, layout)
 
@@ -85,24 +86,21 @@ def translate(
 def terms_in(glossary: Path | None, settings: Settings, encoding: str) -> list[tuple[str, str]]:
     if glossary is None:
         return []
-    from sinuhe.pipeline.translating.glossary import read_glossary
+    from sinuhe.translate.glossary import read_glossary
 
-    return read_glossary(glossary, settings, encoding)
+    return read_glossary(TextFile(glossary, encoding), settings)
 
 
-def _lines_of(source: Path, encoding: str) -> Iterable[str]:
-    from sinuhe.corpus.lines import is_standard_stream, read_lines
-    from sinuhe.pipeline.chunks import AtHand
+def _lines_of(file: TextFile) -> Iterable[str]:
+    from sinuhe.translate.chunks import AtHand
 
-    is_file = stat.S_ISREG(os.stat(0 if is_standard_stream(source) else source).st_mode)
-    return AtHand(read_lines(source, encoding)) if is_file else read_lines(source, encoding)
+    is_file = stat.S_ISREG(os.stat(0 if is_standard_stream(file.path) else file.path).st_mode)
+    return AtHand(file.lines()) if is_file else file.lines()
 
 
 def _write(
     results: Iterable[list[Translation]], output: Path, layout: Callable[[int, Translation], str]
 ) -> None:
-    from sinuhe.corpus.lines import is_standard_stream, writing_lines
-
     with (
         writing_lines(output) as file,
         nullcontext(lambda _: None) if is_standard_stream(output) else progress("Translating") as advance,
@@ -168,8 +166,8 @@ def _translator(
     if cluster is None:
         return nullcontext(sinuhe.load(model, workers=workers))
 
-    from sinuhe.pipeline.remote import serving
     from sinuhe.storage.directory import ModelDirectory
+    from sinuhe.translate.remote import serving
 
     return serving(
         ModelDirectory(model), workers=workers, cluster=cluster, bind=bind, keys=keys, insecure=insecure

@@ -1,1 +1,1 @@
-"""Users' text: reading, tokenising, casing and cleaning it, and holding it as arrays."""
+"""Pairs as arrays: numbering, holding out, and the memory."""

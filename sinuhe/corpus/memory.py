@@ -15,10 +15,10 @@ from typing import IO, TYPE_CHECKING, NamedTuple, Self
 import msgpack
 import numpy as np
 
-from sinuhe.corpus.sentences import offsets_of
+from sinuhe.arrays.ragged import offsets_of
 
 if TYPE_CHECKING:
-    from sinuhe.corpus.parallel import TextPair
+    from sinuhe.formats.pairs import TextPair
     from sinuhe.storage.directory import ModelDirectory, StageWriter
 
 _BLOCK_SIZE = 64  # translations

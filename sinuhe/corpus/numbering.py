@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.align.links import LINK_SHIFT, Links
-from sinuhe.corpus.casing import forced_capitals, usual_forms
-from sinuhe.corpus.parallel import TextPair
-from sinuhe.corpus.pharaoh import parse_links
-from sinuhe.corpus.pieces import MAX_TOKENS
-from sinuhe.corpus.sentences import Sentences, Vocabulary, offsets_of, pack
-from sinuhe.corpus.spacing import count_habits
-from sinuhe.corpus.tokenizer import Tokenizer, split_on_spaces
+from sinuhe.arrays.links import LINK_SHIFT
+from sinuhe.arrays.ragged import Ragged, offsets_of, pack
+from sinuhe.arrays.vocabulary import Vocabulary
+from sinuhe.formats.pairs import TextPair
+from sinuhe.formats.pharaoh import parse_links
 from sinuhe.settings import Settings
+from sinuhe.text.casing import forced_capitals, usual_forms
+from sinuhe.text.pieces import MAX_TOKENS
+from sinuhe.text.spacing import count_habits
+from sinuhe.text.tokenizer import Tokenizer, split_on_spaces
 
 MAX_LENGTH_RATIO = 9
 _LINES_TO_LEARN_SPACING = 1000  # of each chunk
@@ -24,7 +25,7 @@ _LINES_TO_LEARN_SPACING = 1000  # of each chunk
 
 class EncodedText(NamedTuple):
     words: list[str]  # by token id
-    sentences: Sentences
+    sentences: Ragged
     forced: np.ndarray  # bool[tokens]: the word's capitals say nothing about its usual form
 
     def lines(self) -> list[list[str]]:
@@ -35,14 +36,14 @@ class EncodedText(NamedTuple):
     def keeping(self, kept: np.ndarray) -> "EncodedText":
         lengths = np.diff(self.sentences.offsets)
         mask = np.repeat(kept, lengths)
-        sentences = Sentences(self.sentences.tokens[mask], offsets_of(lengths[kept]))
+        sentences = Ragged(self.sentences.tokens[mask], offsets_of(lengths[kept]))
         return EncodedText(self.words, sentences, self.forced[mask])
 
 
 class EncodedPairs(NamedTuple):
     source: EncodedText
     target: EncodedText
-    links: Links  # with empty rows if none were given
+    links: Ragged  # with empty rows if none were given
     fingerprints: np.ndarray  # uint32[pairs], equal for pairs whose sources differ only in case
     skipped: Counter[str]
     spacing: Counter[tuple[str, str, bool]]
@@ -118,7 +119,7 @@ def _encode(lines: list[list[str]], tokenized: bool) -> EncodedText:
     if not tokenized:
         starts = zip(offsets.tolist(), lines, strict=False)
         forced[[start + position for start, line in starts for position in forced_capitals(line)]] = True
-    return EncodedText(vocabulary.words, Sentences(tokens, offsets), forced)
+    return EncodedText(vocabulary.words, Ragged(tokens, offsets), forced)
 
 
 class TextCollector:
@@ -130,7 +131,7 @@ class TextCollector:
     def adopt(self, text: EncodedText) -> EncodedText:
         """The same text in the shared vocabulary, which lets the chunk's own be freed."""
         shared_ids = np.array([self._vocabulary.add(word) for word in text.words], np.int32)
-        sentences = Sentences(shared_ids[text.sentences.tokens], text.sentences.offsets)
+        sentences = Ragged(shared_ids[text.sentences.tokens], text.sentences.offsets)
         return EncodedText(self._vocabulary.words, sentences, text.forced)
 
     def finish(self, texts: Sequence[EncodedText], truecase: bool) -> tuple[Vocabulary, list[str]]:

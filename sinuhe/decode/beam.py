@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import kernel
+from sinuhe.arrays.compiled import kernel
 from sinuhe.decode.features import Biphrases, Tally
 from sinuhe.decode.fluency import FluencyModels
 from sinuhe.decode.nbest import best_paths, write_path
@@ -53,7 +53,7 @@ def _decode(
     for sentence in range(len(lattices.sizes)):
         spans, first_token = spans_of(lattices, sentence), lattices.offsets[sentence]
         words = lattices.offsets[sentence + 1] - first_token
-        scoring.fluency.guides.first_row[0] = first_token + sentence
+        scoring.fluency.estimators.first_row[0] = first_token + sentence
         score_occurrences(model, spans, contexts_of(lattices, sentence), chart.scores)
         add_up_parts(model.table, spans, chart)
         log_partition(model.table, spans, chart)

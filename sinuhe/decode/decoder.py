@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.ragged import Ragged
+from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.biphrases.contexts import Contexts
 from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
-from sinuhe.corpus.sentences import Sentences, Vocabulary
 from sinuhe.decode.beam import Limits, decode_beam
 from sinuhe.decode.fallbacks import Guesser, TargetWords, pack_fallbacks
 from sinuhe.decode.features import LANGUAGE_MODEL, MODEL, SUGGESTIONS, Biphrases
@@ -20,7 +21,7 @@ from sinuhe.decode.vanilla import decode_vanilla
 from sinuhe.lm.query import LanguageModel
 from sinuhe.model.lattice import Lattices, build_lattices
 from sinuhe.neural.ensemble import Ensemble
-from sinuhe.neural.query import no_guides
+from sinuhe.neural.query import no_estimators
 
 MODES = ("beam", "vanilla")
 DEFAULT_BEAM = 100
@@ -31,7 +32,7 @@ _MOST_RESCORED = 100
 class Problem(NamedTuple):
     """A batch of sentences, ready to be decoded with any feature weights."""
 
-    source: Sentences
+    source: Ragged
     lattices: Lattices
     fallbacks: Fallbacks
     target_words: TargetWords
@@ -89,21 +90,21 @@ class Decoder(NamedTuple):
         self, problem: Problem, mode: str, weights: np.ndarray, beam: int = DEFAULT_BEAM, nbest: int = 1
     ) -> Results:
         if problem.rivals:
-            self._give_leads(problem, mode, weights)
+            self._give_bonuses(problem, mode, weights)
         if mode == "vanilla":
             return decode_vanilla(self.biphrases, problem.lattices, problem.fallbacks, weights)
-        guides = self.ensemble.guides(problem.source) if self.ensemble else no_guides()
-        fluency = FluencyModels(self.language_model, guides)
+        estimators = self.ensemble.estimators(problem.source) if self.ensemble else no_estimators()
+        fluency = FluencyModels(self.language_model, estimators)
         limits = Limits(beam, nbest, MIN_POSTERIOR)
         return decode_beam(self.biphrases, fluency, problem.lattices, problem.fallbacks, weights, limits)
 
-    def _give_leads(self, problem: Problem, mode: str, weights: np.ndarray) -> None:
-        """Score each unforced suggestion so that, out of context, it leads the table by its bonus."""
+    def _give_bonuses(self, problem: Problem, mode: str, weights: np.ndarray) -> None:
+        """Score each unforced suggestion so that, out of context, it beats the table by its bonus."""
         spans, rivals = zip(*problem.rivals.values(), strict=True)
         forced = [[Suggestion(0, each.end - each.start, each.words, copied=each.copied)] for each in rivals]
         by_table, as_suggested = (
             self._search(self.pose(spans, given), mode, weights).scores for given in ((), forced)
         )
         nat = abs(weights[MODEL if mode == "vanilla" else LANGUAGE_MODEL])
-        leads = by_table - as_suggested + nat * np.array([each.bonus for each in rivals])
-        problem.fallbacks.features[list(problem.rivals), SUGGESTIONS] = leads
+        bonuses = by_table - as_suggested + nat * np.array([each.bonus for each in rivals])
+        problem.fallbacks.features[list(problem.rivals), SUGGESTIONS] = bonuses

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.ragged import Ragged, offsets_of
+from sinuhe.arrays.vocabulary import UNKNOWN, Vocabulary
 from sinuhe.biphrases.lexical import LexicalTable
-from sinuhe.corpus.sentences import UNKNOWN, Sentences, Vocabulary, offsets_of
 from sinuhe.decode import features
 from sinuhe.decode.results import WORD, Fallbacks
 
@@ -90,7 +91,7 @@ class Guesser:
         if source == UNKNOWN or not word.isalpha():
             return []
         targets, counts = (
-            Sentences(column, table.offsets).row(source) for column in (table.targets, table.counts)
+            Ragged(column, table.offsets).row(source) for column in (table.targets, table.counts)
         )
         forward, reverse = (
             np.log(counts / table.source_totals[source]),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import inline
 from sinuhe.biphrases.table import (
     LEXICAL_FORWARD,
     LEXICAL_REVERSE,
@@ -18,7 +19,6 @@ from sinuhe.biphrases.table import (
     SPOKEN_TOKENS,
     Phrases,
 )
-from sinuhe.compiled import inline
 from sinuhe.model.chains import Chart
 from sinuhe.model.features import Model
 
@@ -57,7 +57,7 @@ SIMILARITY = _feature("similarity", 10.0, 3.0)
 SUGGESTIONS = _feature("suggestions", 1.0, 1.0)  # no dev sentence has it, so tuning leaves it at 1
 LANGUAGE_MODEL = _feature("language-model", 2.8)
 UNKNOWN_TO_LM = _feature("unknown-to-lm", 0.0)
-NEURAL_WORDS = _feature("neural-forward", 5.5)  # the five follow the neural VIEWS
+NEURAL_WORDS = _feature("neural-forward", 5.5)  # the five follow the neural EXAMPLES
 NEURAL_JUMPS = _feature("neural-forward-jumps", 4.0)
 RESCORING = _feature("neural-backward", 0.0)
 _feature("neural-backward-jumps", 0.0)

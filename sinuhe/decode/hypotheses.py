@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sinuhe.arrays.compiled import as_int, inline
 from sinuhe.biphrases.instances import MONOTONE, OTHER, SWAP
-from sinuhe.compiled import as_int, inline
 from sinuhe.decode.features import DISTORTION, OVERLAPS, REORDERING, STEPS, Tally, charge
 from sinuhe.decode.fluency import State, charge_ending, charge_words
 from sinuhe.decode.options import Choices, Scoring

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.ragged import offsets_of
 from sinuhe.biphrases.table import SPAN_STRIDE
-from sinuhe.corpus.sentences import offsets_of
 from sinuhe.model.chains import add_up_parts, find_posteriors, log_partition, new_chart
 from sinuhe.model.features import Model, score_occurrences
 from sinuhe.model.lattice import Lattices, contexts_of, spans_of

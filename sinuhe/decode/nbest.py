@@ -4,13 +4,13 @@ import heapq
 
 import numpy as np
 
-from sinuhe.compiled import as_int, inline, kernel, routine
+from sinuhe.arrays.compiled import as_int, inline, kernel, routine
+from sinuhe.arrays.hashing import HASH_SEED, mix
 from sinuhe.decode.features import Tally
 from sinuhe.decode.hypotheses import ROOT, charge_transition
 from sinuhe.decode.options import Choices, Scoring, charge_step
 from sinuhe.decode.results import NONE, Results
 from sinuhe.decode.search import Stacks
-from sinuhe.hashing import HASH_SEED, mix
 
 
 @kernel

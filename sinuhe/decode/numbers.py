@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.hashing import ABSENT
+from sinuhe.arrays.ragged import Ragged, offsets_of
 from sinuhe.biphrases.lookup import find_source_phrases
 from sinuhe.biphrases.table import SPAN_STRIDE, SPOKEN_TOKENS, Phrases, Table
-from sinuhe.corpus.sentences import Sentences, offsets_of
-from sinuhe.hashing import ABSENT
 
-_SIGHTINGS_OF_A_NUMBER_WORD = 3  # as of 2 → two
+_LEAST_COUNT_OF_A_NUMBER_WORD = 3  # as of 2 → two
 _NOT_A_DIGIT = re.compile(r"\D")
 
 
@@ -34,18 +34,18 @@ def find_unfaithful(
     codes: dict[str, int] = {}
     source_codes, target_codes = _numbers(source, codes), _numbers(target, codes)
     words = np.flatnonzero(source_codes).astype(np.int32)
-    found = find_source_phrases(table.index, Sentences(words, np.arange(len(words) + 1)))[1::SPAN_STRIDE]
+    found = find_source_phrases(table.index, Ragged(words, np.arange(len(words) + 1)))[1::SPAN_STRIDE]
     words, found = words[found != ABSENT], found[found != ABSENT]
     sizes = table.first_biphrase[found + 1] - table.first_biphrase[found]
     owners = np.repeat(np.arange(len(words)), sizes)
     biphrases = (table.first_biphrase[found] - offsets_of(sizes)[:-1])[owners] + np.arange(len(owners))
-    tokens, offsets = Sentences(phrases.target_tokens, phrases.target_offsets).take(biphrases)
+    tokens, offsets = Ragged(phrases.target_tokens, phrases.target_offsets).take(biphrases)
     rows, written = np.repeat(np.arange(len(owners)), np.diff(offsets)), target_codes[tokens]
     same, any_number = (
         np.bincount(rows, marks, len(owners)) > 0
         for marks in (written == source_codes[words[owners[rows]]], written > 0)
     )
-    is_spelled = (table.counts[biphrases] >= _SIGHTINGS_OF_A_NUMBER_WORD) & (
+    is_spelled = (table.counts[biphrases] >= _LEAST_COUNT_OF_A_NUMBER_WORD) & (
         table.statistics[biphrases, SPOKEN_TOKENS] > 0
     )
     faithful = same | (is_spelled & ~any_number)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import inline, routine
 from sinuhe.biphrases.table import (
     INVERTED,
     MAX_SOURCE,
@@ -17,7 +18,6 @@ from sinuhe.biphrases.table import (
     part_span,
     spoken_tokens,
 )
-from sinuhe.compiled import inline, routine
 from sinuhe.decode.features import POSTERIOR_FLOOR, Biphrases, Tally, charge_all, charge_occurrence
 from sinuhe.decode.fluency import FluencyModels, estimate_fluency
 from sinuhe.decode.results import NONE, WORD, Fallbacks, write_fallback, write_tokens

@@ -2,37 +2,35 @@
 
 import numpy as np
 
-from sinuhe.corpus.sentences import Sentences, offsets_of
+from sinuhe.arrays.ragged import Ragged, offsets_of
 from sinuhe.decode.features import RESCORING, SUGGESTIONS
 from sinuhe.decode.results import Results
 from sinuhe.neural.ensemble import Ensemble
-from sinuhe.neural.views import RESCORERS
+from sinuhe.neural.examples import AFTER_SEARCH
 
-_COLUMNS = slice(RESCORING, RESCORING + len(RESCORERS))
+_COLUMNS = slice(RESCORING, RESCORING + len(AFTER_SEARCH))
 _WORDS_AT_ONCE = 20_000
 
 
-def rescore(
-    ensemble: Ensemble, source: Sentences, results: Results, weights: np.ndarray, nbest: int
-) -> Results:
+def rescore(ensemble: Ensemble, source: Ragged, results: Results, weights: np.ndarray, nbest: int) -> Results:
     owners = np.repeat(np.arange(source.size), np.diff(results.first))
-    words = Sentences(results.words, results.word_offsets)
+    words = Ragged(results.words, results.word_offsets)
     blocks = 1 + (len(results.words) + np.diff(source.offsets)[owners].sum()) // _WORDS_AT_ONCE
     for rows in np.array_split(np.arange(len(owners)), min(blocks, len(owners))):
         block = words.between(rows[0], rows[-1] + 1)
-        target = Sentences(block.tokens["word"], block.offsets)
+        target = Ragged(block.tokens["word"], block.offsets)
         results.features[rows, _COLUMNS] = ensemble.score(
             source.take(owners[rows]), target, block.tokens["source"]
         )
     scores = results.features @ weights
-    # Whether a suggestion is taken is the search's decision: its lead was reckoned in the search's scores.
+    # Whether a suggestion is taken is the search's decision: its bonus was reckoned in the search's scores.
     taken = results.features[:, SUGGESTIONS]
     order = np.lexsort((-scores, taken != taken[results.first[owners]], owners))
     kept = order[np.arange(len(order)) - results.first[owners] < nbest]
     return Results(
         offsets_of(np.minimum(np.diff(results.first), nbest)),
         *words.take(kept),
-        *Sentences(results.steps, results.step_offsets).take(kept),
+        *Ragged(results.steps, results.step_offsets).take(kept),
         scores[kept],
         results.features[kept],
     )

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import inline
 from sinuhe.biphrases.table import MAX_TARGET, SILENT, Phrases
-from sinuhe.compiled import inline
 from sinuhe.model.lattice import Lattices
 
 NONE = -1

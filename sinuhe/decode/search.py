@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import inline, routine
+from sinuhe.arrays.hashing import mix
 from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
-from sinuhe.compiled import inline, routine
 from sinuhe.decode.features import DISTORTION, Tally
 from sinuhe.decode.fluency import estimate_detour, first_state
 from sinuhe.decode.hypotheses import HYPOTHESIS, ROOT, charge_placement, charge_transition, cover
 from sinuhe.decode.options import DISTORTION_LIMIT, Choices, Scoring
 from sinuhe.decode.results import NONE
-from sinuhe.hashing import mix
 
 
 class Stacks(NamedTuple):
@@ -116,8 +116,10 @@ def _propose(
     gap, covered = cover(last, step.start, step.end)
     future = choices.future[gap, covered] - tally.weights[DISTORTION] * abs(option.end - gap)
     placement = charge_placement(tally, scoring.biphrases.reordering, last, step, option.biphrase)
-    if len(scoring.fluency.guides.symbols):
-        placement += estimate_detour(tally, scoring.fluency.guides, last.history, step.start, step.end, gap)
+    if len(scoring.fluency.estimators.symbols):
+        placement += estimate_detour(
+            tally, scoring.fluency.estimators, last.history, step.start, step.end, gap
+        )
     stacks.priorities[waiting] = last.score + step.estimate + placement + future
     stacks.candidates[waiting] = np.int64(parent) << 32 | number
     return waiting + 1

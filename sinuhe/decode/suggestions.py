@@ -18,7 +18,7 @@ class Suggestion(NamedTuple):
     words: tuple[str, ...]
     forced: bool = True  # it is the only way to cover these tokens
     copied: bool = False  # the words are those tokens, one for one
-    bonus: float = 0.0  # if not forced: its lead, in nats, over the table's best translation of the span
+    bonus: float = 0.0  # if not forced: by how many nats it beats the table's best translation
 
 
 def placed(suggestions: Sequence[Sequence[Suggestion]], offsets: np.ndarray) -> list[Suggestion]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import as_index, inline, kernel, routine
 from sinuhe.biphrases.table import (
     INVERTED,
     MAX_SOURCE,
@@ -15,7 +16,6 @@ from sinuhe.biphrases.table import (
     part_length,
     part_target_offset,
 )
-from sinuhe.compiled import as_index, inline, kernel, routine
 from sinuhe.decode.features import Biphrases, Tally, charge_all, charge_biphrase
 from sinuhe.decode.results import NONE, Fallbacks, Results, new_results, trimmed, write_fallback, write_tokens
 from sinuhe.model.chains import Chart, add_up_parts, new_chart

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.align.links import LINK_MASK, LINK_SHIFT, Links
-from sinuhe.corpus.sentences import Sentences
+from sinuhe.arrays.links import LINK_MASK, LINK_SHIFT
+from sinuhe.arrays.ragged import Ragged
 
 _PAIRS_AT_ONCE = 100_000
 
@@ -19,7 +19,7 @@ class AlignedWords(NamedTuple):
     shares: np.ndarray  # of the source word's links
 
 
-def aligned_words(source: Sentences, target: Sentences, links: Links) -> AlignedWords:
+def aligned_words(source: Ragged, target: Ragged, links: Ragged) -> AlignedWords:
     """The best translation has the most links, and among equals the fewest to other words."""
     keys: np.ndarray = np.zeros(0, np.int64)
     counts: np.ndarray = np.zeros(0)
@@ -34,7 +34,7 @@ def aligned_words(source: Sentences, target: Sentences, links: Links) -> Aligned
     return AlignedWords(sources[best], targets[best], counts[best], shares)
 
 
-def _linked(source: Sentences, target: Sentences, links: Links) -> np.ndarray:
+def _linked(source: Ragged, target: Ragged, links: Ragged) -> np.ndarray:
     """source id << 32 | target id, for each link."""
     pair = np.repeat(np.arange(links.size), np.diff(links.offsets))
     sources = source.tokens[source.offsets[pair] + (links.tokens >> LINK_SHIFT)]

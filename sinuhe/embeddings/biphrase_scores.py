@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import inline, lean
 from sinuhe.biphrases.table import BORROWED, SILENT, Phrases
-from sinuhe.compiled import inline, lean
 from sinuhe.embeddings.aligned_words import AlignedWords
 from sinuhe.embeddings.language import Language
 from sinuhe.embeddings.retrieval import Retrieval, hubness

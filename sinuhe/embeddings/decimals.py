@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sinuhe.compiled import inline, lean
+from sinuhe.arrays.compiled import inline, lean
 
 _SPACE, _TAB, _NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _LOWER_E, _UPPER_E = b" \t\n+-.0eE"
 _MAX_POWER = 99

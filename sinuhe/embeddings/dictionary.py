@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sinuhe.corpus.lines import read_lines
 from sinuhe.errors import InputError
+from sinuhe.storage.lines import read_lines
 
 Pair = tuple[str, str]
 

@@ -12,12 +12,12 @@ from typing import IO
 import numpy as np
 from xopen import xopen
 
-from sinuhe.corpus.lines import is_standard_stream, open_bytes, read_lines
 from sinuhe.embeddings.decimals import LARGEST_VALUE, format_rows, parse_rows
 from sinuhe.embeddings.vectors import Vectors
 from sinuhe.errors import InputError
 from sinuhe.progress import log
 from sinuhe.storage.atomic import replacing
+from sinuhe.storage.lines import is_standard_stream, open_bytes, read_lines
 
 MAX_WORDS = 200_000
 _BLOCK_ROWS = 128  # their text stays in the processor's cache

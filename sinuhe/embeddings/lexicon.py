@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.corpus.languages import base_language
 from sinuhe.embeddings.language import is_letters
 from sinuhe.embeddings.morphology import KnownWords, Morphology
 from sinuhe.storage.directory import ModelDirectory, StageWriter
+from sinuhe.text.languages import base_language
 
 NO_CANDIDATE = -1
 _CAPITALISED_NOUNS = ("de", "lb", "gsw", "nds")

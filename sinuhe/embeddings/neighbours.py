@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import inline, lean
+from sinuhe.arrays.compiled import inline, lean
 
 TILE_ROWS = 1024
 TILE_COLUMNS = 2048

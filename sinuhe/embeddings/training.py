@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from sinuhe.corpus.lines import read_lines
-from sinuhe.corpus.tokenizer import Tokenizer, split_on_spaces
 from sinuhe.errors import InputError
 from sinuhe.storage.atomic import replacing
+from sinuhe.storage.lines import TextFile
+from sinuhe.text.tokenizer import Tokenizer, split_on_spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,15 +27,13 @@ class Training:
 
 
 @contextmanager
-def spooled_text(
-    path: Path, encoding: str, language: str | None, lowercase: bool
-) -> Iterator[Iterable[list[str]]]:
+def spooled_text(file: TextFile, language: str | None, lowercase: bool) -> Iterator[Iterable[list[str]]]:
     """Sentences to read in each epoch. The file is checked and tokenised once, so it may be a pipe."""
     from gensim.models.word2vec import LineSentence
 
     split = split_on_spaces if language is None else Tokenizer(language).words
     with tempfile.TemporaryFile() as spool:
-        for line in read_lines(path, encoding):
+        for line in file.lines():
             text = " ".join(split(line))
             spool.write((text.lower() if lowercase else text).encode() + b"\n")
         yield LineSentence(spool)

@@ -1,1 +1,1 @@
-"""The files that translators keep their work in: tables, TMX, XLIFF and PO."""
+"""File formats, behind one registry."""

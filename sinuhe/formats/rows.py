@@ -6,12 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from pathlib import Path
 from typing import NamedTuple
 
-from sinuhe.corpus.lines import name_of, read_lines
 from sinuhe.errors import InputError
 from sinuhe.formats.names import format_suffix
+from sinuhe.storage.lines import TextFile
 
 SAMPLE_LINES = 1000
 _PIPES = "|||"
@@ -26,9 +25,9 @@ class Row(NamedTuple):
     cells: list[str]  # stripped, and without the empty ones at the end
 
 
-def read_rows(path: Path, encoding: str) -> Iterator[Row]:
+def read_rows(file: TextFile) -> Iterator[Row]:
     """The rows that are not empty."""
-    for line, cells in _split(path, encoding):
+    for line, cells in _split(file):
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
@@ -36,11 +35,11 @@ def read_rows(path: Path, encoding: str) -> Iterator[Row]:
             yield Row(line, cells)
 
 
-def _split(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
-    name, suffix = name_of(path), format_suffix(path)
+def _split(file: TextFile) -> Iterator[tuple[int, list[str]]]:
+    name, suffix = file.name, format_suffix(file.path)
     if suffix in _WORKBOOKS:
         raise InputError(f"{name} is a workbook. Save its sheet as CSV UTF-8, and give that file.")
-    rest = read_lines(path, encoding)
+    rest = file.lines()
     sample = list(islice(rest, SAMPLE_LINES))
     if len(sample) == 1 and "\r" in sample[0]:
         raise InputError(f"{name}, line 1: lines end with CR alone. Save the file with LF or CRLF line ends.")

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain, islice
-from pathlib import Path
 from typing import NamedTuple
 
-from sinuhe.corpus.languages import base_language, find_sides
-from sinuhe.corpus.lines import name_of
 from sinuhe.errors import InputError
 from sinuhe.formats.rows import SAMPLE_LINES, Row, read_rows
+from sinuhe.storage.lines import TextFile
+from sinuhe.text.languages import base_language, find_sides
 
 _ROWS_TO_FIND_HEADER = 10
 _SOURCE_TITLE = re.compile(r"(source|src|original|term|msgid|quelle|ausgangstext)([ _-]?(text|term|string))?")
@@ -30,16 +29,15 @@ class _Columns(NamedTuple):
 
 
 def read_pairs(
-    path: Path,
+    file: TextFile,
     source_language: str,
     target_language: str,
-    encoding: str,
     skipped: Counter[str],
     *,
     keep_untranslated: bool = False,
 ) -> Iterator[tuple[str, str]]:
     """Yield (source, target). With `keep_untranslated`, a row with only a source gives (source, "")."""
-    name, rows = name_of(path), read_rows(path, encoding)
+    name, rows = file.name, read_rows(file)
     sample = list(islice(rows, SAMPLE_LINES))
     columns = _from_header(sample, source_language, target_language, name) or _first_two(sample)
     one_column = bool(sample) and all(len(row.cells) == 1 for row in sample)

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from sinuhe.corpus.languages import closeness, find_sides
-from sinuhe.corpus.parallel import TextPair
 from sinuhe.errors import InputError
 from sinuhe.formats.inline import Segment
+from sinuhe.formats.pairs import TextPair
 from sinuhe.formats.xml import XML_LANG, stream_elements
+from sinuhe.text.languages import closeness, find_sides
 
 
 def read_tmx(

@@ -7,8 +7,8 @@ from typing import IO, Any, TypeAlias
 
 from lxml import etree
 
-from sinuhe.corpus.lines import damaged, name_of, open_bytes
 from sinuhe.errors import InputError
+from sinuhe.storage.lines import damaged, name_of, open_bytes
 
 Element: TypeAlias = etree._Element
 

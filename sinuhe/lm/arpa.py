@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sinuhe.corpus.lines import name_of, read_lines, writing_lines
-from sinuhe.corpus.sentences import Vocabulary
+from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.errors import InputError
-from sinuhe.escaping import escape
+from sinuhe.formats.escaping import escape
 from sinuhe.lm.arpa_parser import LOG10_OF_ZERO, MARKER_NAMES, ArpaParser, Section
 from sinuhe.lm.automaton import Level, build_automaton, walk_orders
 from sinuhe.lm.query import END, MARKERS, START, UNK, LanguageModel
 from sinuhe.progress import log
+from sinuhe.storage.lines import name_of, read_lines, writing_lines
 
 _KENLM_MAGIC = b"mmap lm "
 _LINES_AT_A_TIME = 50_000

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.corpus.sentences import UNKNOWN, Vocabulary
+from sinuhe.arrays.vocabulary import UNKNOWN, Vocabulary
 from sinuhe.errors import InputError
-from sinuhe.escaping import unescape
+from sinuhe.formats.escaping import unescape
 from sinuhe.lm.query import END, START, UNK
 
 MARKER_NAMES = {START: "<s>", END: "</s>", UNK: "<unk>"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import lean
+from sinuhe.arrays.compiled import lean
 from sinuhe.lm.query import (
     ARC,
     EMPTY_STATE,

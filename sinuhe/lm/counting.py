@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.corpus.sentences import Sentences
+from sinuhe.arrays.ragged import Ragged
 from sinuhe.lm.query import END, MARKERS, START, UNK
 from sinuhe.progress import progress
 from sinuhe.tasks.base import Tasks
@@ -29,9 +29,7 @@ class Counts(NamedTuple):
     adjusted: np.ndarray  # int32
 
 
-def count_adjusted(
-    texts: Sequence[Sentences], vocabulary_size: int, order: int, tasks: Tasks
-) -> list[Counts]:
+def count_adjusted(texts: Sequence[Ragged], vocabulary_size: int, order: int, tasks: Tasks) -> list[Counts]:
     """The highest order and n-grams that start a sentence keep their counts. Any other n-gram counts
     the distinct words that precede it. There is a unigram for every id, seen or not."""
     bytes_per_token = 24 * order + 64
@@ -59,13 +57,13 @@ def count_adjusted(
     return [Counts(np.zeros_like(words), words, frequency.astype(np.int32)), *longer]
 
 
-def _cut(text: Sentences, task_tokens: int) -> Iterator[Sentences]:
+def _cut(text: Ragged, task_tokens: int) -> Iterator[Ragged]:
     tokens_before = text.offsets[:-1] + np.arange(text.size)
     firsts = np.flatnonzero(np.diff(tokens_before // task_tokens, prepend=-1))
     return (text.between(first, stop) for first, stop in pairwise([*firsts, text.size]))
 
 
-def _with_markers(text: Sentences, vocabulary_size: int) -> np.ndarray:
+def _with_markers(text: Ragged, vocabulary_size: int) -> np.ndarray:
     """One stream of internal ids, with START and END around each sentence."""
     in_vocabulary = (text.tokens >= 0) & (text.tokens < vocabulary_size)
     tokens = np.where(in_vocabulary, text.tokens, np.int32(vocabulary_size + UNK))
@@ -81,9 +79,7 @@ def _partition_words(frequency: np.ndarray, task_tokens: int) -> np.ndarray:
     return np.minimum(tokens_before * partitions // total, partitions - 1).astype(np.uint8)
 
 
-def _split_windows(
-    text: Sentences, partitions: int, partition_of: np.ndarray, order: int
-) -> list[np.ndarray]:
+def _split_windows(text: Ragged, partitions: int, partition_of: np.ndarray, order: int) -> list[np.ndarray]:
     """For each predicted token a row of itself and the ids before it, nearest first. What follows
     a START in a row is never read."""
     vocabulary_size = len(partition_of) - MARKERS

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sinuhe.compiled import lean
-from sinuhe.corpus.sentences import Sentences, offsets_of
+from sinuhe.arrays.compiled import lean
+from sinuhe.arrays.ragged import Ragged, offsets_of
 from sinuhe.lm.automaton import Level, build_automaton
 from sinuhe.lm.counting import Counts, count_adjusted
 from sinuhe.lm.query import MARKERS, LanguageModel
@@ -24,7 +24,7 @@ _FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
 
 
 def estimate(
-    texts: Sequence[Sentences], vocabulary_size: int, order: int, tasks: Tasks, *, quiet: bool = False
+    texts: Sequence[Ragged], vocabulary_size: int, order: int, tasks: Tasks, *, quiet: bool = False
 ) -> LanguageModel:
     """`quiet` leaves out the notice about fallback discounts, which are normal for word classes."""
     counts = count_adjusted(texts, vocabulary_size, order, tasks)

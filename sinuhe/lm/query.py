@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import as_int, inline
+from sinuhe.arrays.compiled import as_int, inline
 
 EMPTY_STATE = 0
 FREE = -1  # the `word` of an unused slot
@@ -43,7 +43,7 @@ def find_slot(lm: LanguageModel, state: int, word: int) -> np.uint32:
     """The slot of this arc; or else the free slot where it would go, or any slot if none is free."""
     first = as_int(lm.states[np.uint32(state)]["first_slot"])
     stop = as_int(lm.states[np.uint32(state + 1)]["first_slot"])
-    slot = first + ((word * _GOLDEN_RATIO & 0xFFFFFFFF) * (stop - first) >> 32)
+    slot = first + ((as_int(word) * _GOLDEN_RATIO & 0xFFFFFFFF) * (stop - first) >> 32)
     for _ in range(stop - first):
         found = lm.arcs[np.uint32(slot)]["word"]
         if (found == word) | (found == FREE):

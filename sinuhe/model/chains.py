@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import inline, lean
 from sinuhe.biphrases.table import (
     MAX_SOURCE,
     NO_DIRECTION,
@@ -17,7 +18,6 @@ from sinuhe.biphrases.table import (
     leaving_direction,
     part_length,
 )
-from sinuhe.compiled import inline, lean
 from sinuhe.model.lattice import Lattices, part_occurrence, parts_of
 
 

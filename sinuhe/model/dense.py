@@ -7,6 +7,8 @@ One that was seen only there is ruled out.
 
 import numpy as np
 
+from sinuhe.arrays.compiled import inline, lean
+from sinuhe.arrays.hashing import ABSENT
 from sinuhe.biphrases.table import (
     LEXICAL_FORWARD,
     LEXICAL_REVERSE,
@@ -16,8 +18,6 @@ from sinuhe.biphrases.table import (
     Phrases,
     Table,
 )
-from sinuhe.compiled import inline, lean
-from sinuhe.hashing import ABSENT
 from sinuhe.model.lattice import DENSE_FEATURES
 
 RULED_OUT = -25.0

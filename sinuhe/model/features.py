@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import lean
 from sinuhe.biphrases.contexts import NEIGHBOURS
 from sinuhe.biphrases.table import SPAN_STRIDE, Table
-from sinuhe.compiled import lean
 from sinuhe.model.lattice import prefetch_sentence
 
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import as_index, inline, kernel, prefetch, view
+from sinuhe.arrays.hashing import ABSENT, find_all
+from sinuhe.arrays.ragged import Ragged
 from sinuhe.biphrases.contexts import NEIGHBOURS, Contexts, context_keys
 from sinuhe.biphrases.lookup import find_source_phrases
 from sinuhe.biphrases.table import SPAN_STRIDE, Table, part_rank, part_span
-from sinuhe.compiled import as_index, inline, kernel, prefetch, view
-from sinuhe.corpus.sentences import Sentences
-from sinuhe.hashing import ABSENT, find_all
 
 DENSE_FEATURES = 40
 _LOOK_AHEAD = 48
@@ -38,7 +38,7 @@ class Lattices(NamedTuple):
     sizes: np.ndarray  # int64[sentences]: occurrences
 
 
-def build_lattices(table: Table, contexts: Contexts, sentences: Sentences) -> Lattices:
+def build_lattices(table: Table, contexts: Contexts, sentences: Ragged) -> Lattices:
     phrases = find_source_phrases(table.index, sentences)
     spans, sizes = _fill_spans(table, phrases, sentences.offsets)
     found = find_all(contexts.index, context_keys(sentences))

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sinuhe.arrays.compiled import kernel, lean
+from sinuhe.arrays.hashing import ABSENT
+from sinuhe.arrays.ragged import Ragged
 from sinuhe.biphrases.contexts import Contexts
 from sinuhe.biphrases.stored import load_tables
 from sinuhe.biphrases.table import RANK_BITS, SPAN_STRIDE, Table
-from sinuhe.compiled import kernel, lean
-from sinuhe.corpus.sentences import Sentences
-from sinuhe.hashing import ABSENT
 from sinuhe.model.chains import Chart, add_up_parts, find_posteriors, log_partition, new_chart
 from sinuhe.model.dense import fold, leave_out, leave_out_of_gradient, unfold_gradient
 from sinuhe.model.features import Model, add_gradient, score_occurrences
@@ -38,7 +38,7 @@ class Objective:
 
 def prepare_batch(table: Table, contexts: Contexts, examples: Examples) -> Batch:
     examples = _checked(examples)
-    lattices = build_lattices(table, contexts, Sentences(examples.tokens, examples.offsets))
+    lattices = build_lattices(table, contexts, Ragged(examples.tokens, examples.offsets))
     _mark_observed(lattices, examples)
     lattices.spans["source_count"] -= 1
     biphrase_ids, distinct = _renumber_weights(lattices.spans, DENSE_FEATURES)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.corpus.sentences import Sentences
+from sinuhe.arrays.ragged import Ragged
 from sinuhe.storage.directory import ModelDirectory
 
 EXAMPLE_DTYPES = (np.int32, np.int64, np.int32, np.int64)
@@ -29,8 +29,8 @@ class TrainingSet:
     """Held-out pairs give no gradient. They are in the table's counts, which leave each pair out."""
 
     def __init__(self, directory: ModelDirectory) -> None:
-        self._source = directory.load_arrays("prepare/train.source", Sentences)
-        self._observed = directory.load_arrays("extract/observed", Sentences)
+        self._source = directory.load_arrays("prepare/train.source", Ragged)
+        self._observed = directory.load_arrays("extract/observed", Ragged)
         self.counts = directory.load_array("extract/weight-counts")
         rows = np.random.default_rng(directory.settings.seed).permutation(self._source.size)
         held_out = min(int(len(rows) * _HELD_OUT_SHARE), _MOST_HELD_OUT)

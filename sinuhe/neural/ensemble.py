@@ -1,41 +1,41 @@
-"""A model's networks: those that guide the search, and those that rescore its n-best lists."""
+"""A model's networks: those that estimate during search, and those that rescore its n-best lists."""
 
 from functools import cached_property
 
 import numpy as np
 
-from sinuhe.corpus.sentences import Sentences
-from sinuhe.neural.network import Network, score_events
-from sinuhe.neural.query import Guides, Layers, lay_out, new_guide
-from sinuhe.neural.views import GUIDES, RESCORERS, VIEWS, Symbols
+from sinuhe.arrays.ragged import Ragged
+from sinuhe.neural.examples import AFTER_SEARCH, EXAMPLES, IN_SEARCH, Symbols
+from sinuhe.neural.network import Network, score_examples
+from sinuhe.neural.query import Estimators, Layers, lay_out, new_estimator
 
 
 class Ensemble:
     def __init__(self, symbols: Symbols, networks: dict[str, Network]) -> None:
-        self.symbols, self.networks = symbols, networks  # by view
+        self.symbols, self.networks = symbols, networks  # by kind
 
     @cached_property
     def _layers(self) -> list[Layers]:
-        return [lay_out(self.networks[view], len(self.networks[GUIDES[0]].outcomes)) for view in GUIDES]
+        return [lay_out(self.networks[kind], len(self.networks[IN_SEARCH[0]].outcomes)) for kind in IN_SEARCH]
 
-    def guides(self, source: Sentences) -> Guides:
+    def estimators(self, source: Ragged) -> Estimators:
         symbols = self.symbols.of_source(source)
         words, jumps = (
-            new_guide(self.networks[view], layers, symbols)
-            for view, layers in zip(GUIDES, self._layers, strict=True)
+            new_estimator(self.networks[kind], layers, symbols)
+            for kind, layers in zip(IN_SEARCH, self._layers, strict=True)
         )
-        return Guides(self.symbols.target, words, jumps, np.zeros(1, np.int64))
+        return Estimators(self.symbols.target, words, jumps, np.zeros(1, np.int64))
 
     def score(
         self,
-        source: Sentences,
-        target: Sentences,
+        source: Ragged,
+        target: Ragged,
         affiliations: np.ndarray,
-        views: tuple[str, ...] = RESCORERS,
+        kinds: tuple[str, ...] = AFTER_SEARCH,
     ) -> np.ndarray:
-        """float[pairs, views]: log probabilities."""
+        """float[pairs, kinds]: log probabilities."""
         pairs, scores = self.symbols.aligned(source, target, affiliations), []
-        for view in views:
-            events, owners = VIEWS[view].events(pairs)
-            scores.append(np.bincount(owners, score_events(self.networks[view], events), source.size))
+        for kind in kinds:
+            examples, owners = EXAMPLES[kind].examples(pairs)
+            scores.append(np.bincount(owners, score_examples(self.networks[kind], examples), source.size))
         return np.column_stack(scores)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import kernel, lean
+from sinuhe.arrays.compiled import kernel, lean
 
 _MULTIPLIER = 0x5851F42D4C957F2D
 
@@ -24,9 +24,9 @@ class Network(NamedTuple):
     outcome_bias: np.ndarray
 
 
-class Events(NamedTuple):
-    contexts: np.ndarray  # int32[events, slots]: symbols
-    outcomes: np.ndarray  # int32[events]
+class Examples(NamedTuple):
+    contexts: np.ndarray  # int32[examples, slots]: symbols
+    outcomes: np.ndarray  # int32[examples]
 
 
 def rectified(inputs: np.ndarray, matrix: np.ndarray, bias: np.ndarray) -> np.ndarray:
@@ -68,18 +68,18 @@ def _sum_and_rectify(products: np.ndarray, rows: np.ndarray, bias: np.ndarray, u
             own[unit] = max(own[unit], np.float32(0))
 
 
-def score_events(network: Network, events: Events) -> np.ndarray:
-    """The hypotheses of a sentence share most of their events, so each distinct one is computed once."""
-    keys = _hashes(*events)
+def score_examples(network: Network, examples: Examples) -> np.ndarray:
+    """The hypotheses of a sentence share most of their examples, so each distinct one is computed once."""
+    keys = _hashes(*examples)
     _, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
-    units, outcomes = last_layer(network, events.contexts[firsts]), events.outcomes[firsts]
+    units, outcomes = last_layer(network, examples.contexts[firsts]), examples.outcomes[firsts]
     return (np.vecdot(units, network.outcomes[outcomes]) + network.outcome_bias[outcomes])[rows]
 
 
 @kernel
 def _hashes(contexts: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
     keys = outcomes.astype(np.int64)
-    for event in range(len(keys)):
-        for symbol in contexts[event]:
-            keys[event] = keys[event] * _MULTIPLIER + symbol
+    for example in range(len(keys)):
+        for symbol in contexts[example]:
+            keys[example] = keys[example] * _MULTIPLIER + symbol
     return keys

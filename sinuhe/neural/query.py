@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.compiled import as_int, inline, routine, summing, view
-from sinuhe.corpus.sentences import Sentences
-from sinuhe.hashing import mix
+from sinuhe.arrays.compiled import as_int, inline, routine, summing, view
+from sinuhe.arrays.hashing import mix
+from sinuhe.arrays.ragged import Ragged
+from sinuhe.neural.examples import BEFORE, BLANK, HISTORY, LONGEST_JUMP, NO_JUMP, WINDOW, centre_windows
 from sinuhe.neural.network import Network
-from sinuhe.neural.views import BEFORE, BLANK, HISTORY, LONGEST_JUMP, NO_JUMP, WINDOW, centre_windows
 
 # A history packs, from the lowest bit: the last words, the latest first; then one more than the last
 # centre and than the rightmost; and the last jump.
@@ -35,7 +35,7 @@ class Layers(NamedTuple):
     outcome_bias: np.ndarray
 
 
-class Guide(NamedTuple):
+class Estimator(NamedTuple):
     """A network at work on one batch of sentences."""
 
     layers: Layers
@@ -46,10 +46,10 @@ class Guide(NamedTuple):
     active: np.ndarray  # int32: working space
 
 
-class Guides(NamedTuple):
+class Estimators(NamedTuple):
     symbols: np.ndarray  # int32[target words + 1]; empty in a model without networks
-    words: Guide
-    jumps: Guide
+    words: Estimator
+    jumps: Estimator
     first_row: np.ndarray  # int64[1]: of the sentence being searched
 
 
@@ -58,26 +58,26 @@ def lay_out(network: Network, target_symbols: int) -> Layers:
     return Layers(network.embeddings[:target_symbols] @ by_slot[WINDOW:], *network[3:])
 
 
-def new_guide(network: Network, layers: Layers, source: Sentences) -> Guide:
+def new_estimator(network: Network, layers: Layers, source: Ragged) -> Estimator:
     inputs = network.embeddings[centre_windows(source)].reshape(-1, WINDOW * network.embeddings.shape[1])
-    return _guide(layers, inputs @ network.first[: inputs.shape[1]] + network.first_bias)
+    return _estimator(layers, inputs @ network.first[: inputs.shape[1]] + network.first_bias)
 
 
-def no_guides() -> Guides:
+def no_estimators() -> Estimators:
     layers = Layers._make(np.zeros((0,) * dimensions, np.float32) for dimensions in (3, 2, 1, 2, 1))
-    guide = _guide(layers, layers.second)
-    return Guides(np.zeros(0, np.int32), guide, guide, np.zeros(1, np.int64))
+    estimator = _estimator(layers, layers.second)
+    return Estimators(np.zeros(0, np.int32), estimator, estimator, np.zeros(1, np.int64))
 
 
-def _guide(layers: Layers, source_rows: np.ndarray) -> Guide:
+def _estimator(layers: Layers, source_rows: np.ndarray) -> Estimator:
     first, second = layers.second.shape
     cache = np.full(_CACHE_SLOTS, -1, np.int64), np.empty((_CACHE_SLOTS, second), np.float32)
-    return Guide(layers, source_rows, *cache, np.empty(first, np.float32), np.empty(first, np.int32))
+    return Estimator(layers, source_rows, *cache, np.empty(first, np.float32), np.empty(first, np.int32))
 
 
 @inline
-def symbol_of(guides: Guides, word: int) -> int:
-    return as_int(guides.symbols[min(word, len(guides.symbols) - 1)])
+def symbol_of(estimators: Estimators, word: int) -> int:
+    return as_int(estimators.symbols[min(word, len(estimators.symbols) - 1)])
 
 
 @inline
@@ -97,39 +97,39 @@ def _positions(history: int) -> tuple[int, int]:
 
 
 @inline
-def score_jump(guides: Guides, history: int, centre: int) -> float:
+def score_jump(estimators: Estimators, history: int, centre: int) -> float:
     (last, frontier), last_jump = _positions(history), _jump_symbol((history >> _JUMP) - LONGEST_JUMP)
-    row, words = guides.first_row[0] + max(last, 0), _field(history, 0, _CENTRE)
+    row, words = estimators.first_row[0] + max(last, 0), _field(history, 0, _CENTRE)
     return _score(
-        guides.jumps, (row, words, last_jump, _jump_symbol(frontier - last)), _jump_symbol(centre - last)
+        estimators.jumps, (row, words, last_jump, _jump_symbol(frontier - last)), _jump_symbol(centre - last)
     )
 
 
 @inline
-def write_symbol(guides: Guides, history: int, symbol: int, centre: int) -> tuple[float, int]:
+def write_symbol(estimators: Estimators, history: int, symbol: int, centre: int) -> tuple[float, int]:
     """The word's score, after the jump to its centre, and the next history."""
     (last, frontier), words = _positions(history), _field(history, 0, _CENTRE)
     jump = _jump_symbol(centre - last)
-    context = guides.first_row[0] + centre, words, jump, _jump_symbol(frontier - centre)
+    context = estimators.first_row[0] + centre, words, jump, _jump_symbol(frontier - centre)
     history = _field(words << _SYMBOL_BITS | symbol, 0, _CENTRE) | (centre + 1) << _CENTRE
     history |= (max(frontier, centre) + 1) << _FRONTIER | (jump - NO_JUMP + LONGEST_JUMP) << _JUMP
-    return _score(guides.words, context, symbol), history
+    return _score(estimators.words, context, symbol), history
 
 
 @inline
-def _without_history(guides: Guides, centre: int) -> "Context":
+def _without_history(estimators: Estimators, centre: int) -> "Context":
     blank = as_int(BLANK)
-    return guides.first_row[0] + max(centre, 0), blank * _ONE_IN_EACH_SLOT, blank, blank
+    return estimators.first_row[0] + max(centre, 0), blank * _ONE_IN_EACH_SLOT, blank, blank
 
 
 @inline
-def estimate_symbol(guides: Guides, symbol: int, centre: int) -> float:
-    return _score(guides.words, _without_history(guides, centre), symbol)
+def estimate_symbol(estimators: Estimators, symbol: int, centre: int) -> float:
+    return _score(estimators.words, _without_history(estimators, centre), symbol)
 
 
 @inline
-def estimate_jump(guides: Guides, last: int, centre: int) -> float:
-    return _score(guides.jumps, _without_history(guides, last), _jump_symbol(centre - last))
+def estimate_jump(estimators: Estimators, last: int, centre: int) -> float:
+    return _score(estimators.jumps, _without_history(estimators, last), _jump_symbol(centre - last))
 
 
 Context = tuple[
@@ -138,24 +138,31 @@ Context = tuple[
 
 
 @inline
-def _score(guide: Guide, context: Context, outcome: int) -> float:
+def _score(estimator: Estimator, context: Context, outcome: int) -> float:
     key = mix(context[1], context[0] << 10 | context[2] << 5 | context[3])
     slot = key & (_CACHE_SLOTS - 1)
-    if guide.keys[slot] != key:
-        guide.keys[slot] = key
-        _evaluate(guide, context, guide.units[slot])
-    return _dot(guide.units[slot], guide.layers.outcomes[outcome]) + guide.layers.outcome_bias[outcome]
+    if estimator.keys[slot] != key:
+        estimator.keys[slot] = key
+        _evaluate(estimator, context, estimator.units[slot])
+    return (
+        _dot(estimator.units[slot], estimator.layers.outcomes[outcome])
+        + estimator.layers.outcome_bias[outcome]
+    )
 
 
 @routine
-def _evaluate(guide: Guide, context: Context, units: np.ndarray) -> None:
-    rows, (window_row, words, jump, frontier) = guide.layers.history_rows, context
-    window, jumped, ahead = guide.source_rows[window_row], rows[HISTORY, jump], rows[HISTORY + 1, frontier]
+def _evaluate(estimator: Estimator, context: Context, units: np.ndarray) -> None:
+    rows, (window_row, words, jump, frontier) = estimator.layers.history_rows, context
+    window, jumped, ahead = (
+        estimator.source_rows[window_row],
+        rows[HISTORY, jump],
+        rows[HISTORY + 1, frontier],
+    )
     last, second, third = _word_row(rows, words, 0), _word_row(rows, words, 1), _word_row(rows, words, 2)
     for unit in range(len(window)):
         total = window[unit] + jumped[unit] + ahead[unit] + last[unit] + second[unit] + third[unit]
-        guide.first_units[unit] = max(total, np.float32(0))
-    _second_layer(guide.layers, guide.first_units, guide.active, units)
+        estimator.first_units[unit] = max(total, np.float32(0))
+    _second_layer(estimator.layers, estimator.first_units, estimator.active, units)
 
 
 @view

@@ -6,19 +6,19 @@ import numpy as np
 
 from sinuhe.biphrases.completion import LOWEST, WORD, AlignedPairs, complete
 from sinuhe.biphrases.table import SILENT
-from sinuhe.neural.learning import Learner, Recipe, new_network
-from sinuhe.neural.network import Events, Network
-from sinuhe.neural.views import (
+from sinuhe.neural.examples import (
     BLANK,
+    EXAMPLES,
     FIRST_WORD,
-    GUIDES,
+    IN_SEARCH,
     RARE_SOURCE,
     RARE_TARGET,
-    VIEWS,
     WINDOW,
     Aligned,
     Symbols,
 )
+from sinuhe.neural.gradients import Learner, Recipe, new_network
+from sinuhe.neural.network import Examples, Network
 
 _FEWEST_SIGHTINGS = 2
 _MOST_WORDS = 30_000
@@ -65,29 +65,29 @@ class Course(NamedTuple):
     recipe: Recipe = Recipe()
 
 
-def train_network(view: str, course: Course) -> Network:
+def train_network(kind: str, course: Course) -> Network:
     pairs, vectors, epochs, seed, recipe = course
-    if VIEWS[view].of_jumps:  # there is much less to learn
+    if EXAMPLES[kind].of_jumps:  # there is much less to learn
         epochs, recipe = epochs / 2, recipe._replace(first_units=128, second_units=64)
-    random, events_of = np.random.default_rng([seed, *view.encode()]), VIEWS[view].events
+    random, examples_of = np.random.default_rng([seed, *kind.encode()]), EXAMPLES[kind].examples
     size, counts = pairs.source.size, np.zeros(len(vectors))
     for first in range(0, size, _PAIRS_AT_ONCE):
-        events, _ = events_of(pairs.take(np.arange(first, min(first + _PAIRS_AT_ONCE, size))))
-        counts += np.bincount(events.outcomes, minlength=len(counts))
+        examples, _ = examples_of(pairs.take(np.arange(first, min(first + _PAIRS_AT_ONCE, size))))
+        counts += np.bincount(examples.outcomes, minlength=len(counts))
     counts = counts[: max(np.flatnonzero(counts)[-1] + 1, FIRST_WORD)]
     learner = Learner(
-        new_network(vectors, events.contexts.shape[1], counts, recipe, random), counts, recipe, random
+        new_network(vectors, examples.contexts.shape[1], counts, recipe, random), counts, recipe, random
     )
     order = np.concatenate([random.permutation(size) for _ in range(int(np.ceil(epochs)))])[
         : int(epochs * size)
     ]
     done, total = 0, epochs * counts.sum()
     for first in range(0, len(order), _PAIRS_AT_ONCE):
-        (contexts, outcomes), _ = events_of(pairs.take(order[first : first + _PAIRS_AT_ONCE]))
-        if view in GUIDES:
+        (contexts, outcomes), _ = examples_of(pairs.take(order[first : first + _PAIRS_AT_ONCE]))
+        if kind in IN_SEARCH:
             # Search also asks what a word or jump is worth before its history is known.
             contexts[random.random(len(contexts)) < _BLANK_SHARE, WINDOW:] = BLANK
         for rows in np.array_split(random.permutation(len(outcomes)), -(-len(outcomes) // recipe.batch)):
-            learner.learn(Events(contexts[rows], outcomes[rows]), max(1 - done / total, 0))
+            learner.learn(Examples(contexts[rows], outcomes[rows]), max(1 - done / total, 0))
             done += len(rows)
     return learner.network

@@ -1,1 +1,1 @@
-"""Files that are whole or absent, and the model directory made of them."""
+"""Files: the model directory, and users' lines of text."""

@@ -1,11 +1,11 @@
 """What a model was taught, as it is stored with the model."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from sinuhe.corpus.tokenizer import split_on_spaces
 from sinuhe.errors import InputError
 from sinuhe.progress import log
 from sinuhe.storage.directory import CORRECTIONS, ModelDirectory, locked
@@ -30,7 +30,7 @@ Corrections = dict[str, Correction]  # by `key_of` their source, the oldest firs
 
 
 def key_of(source: str) -> str:
-    return " ".join(split_on_spaces(source))
+    return " ".join(unicodedata.normalize("NFC", source).split())
 
 
 def read_corrections(directory: ModelDirectory) -> Corrections:

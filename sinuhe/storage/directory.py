@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from sinuhe.corpus.sentences import Vocabulary
+from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.errors import InputError
 from sinuhe.settings import Settings
 from sinuhe.storage.atomic import flush_folder, flush_to_disk, replacing
@@ -21,7 +21,7 @@ STAGES = ("prepare", "align", "extract", "embed", "lm", "weights", "tune")
 CORRECTIONS = "corrections"  # stored like a stage, but revised by `teach` at any time after training
 CHECKPOINTS = "checkpoint"  # the server's folder while the weights are trained
 UNPACKED = "unpacked"  # outside the manifest: the arrays that are worked out from the table
-_STAMPS = "verified.json"
+STAMPS = "verified.json"
 _LOCK = ".lock"
 
 Arrays = TypeVar("Arrays", bound=NamedTuple)
@@ -67,7 +67,7 @@ class ModelDirectory:
         self.settings = Settings.from_json(self.manifest["settings"])
         self._stamps: dict[str, list[Any]] = {}
         with suppress(OSError, ValueError):
-            self._stamps = dict(json.loads((self.root / _STAMPS).read_bytes()))
+            self._stamps = dict(json.loads((self.root / STAMPS).read_bytes()))
 
     @classmethod
     def create(cls, root: Path, settings: Settings, inputs: dict[str, Any] | None = None) -> "ModelDirectory":
@@ -184,7 +184,7 @@ class ModelDirectory:
         listed = self.files()
         self._stamps = {name: stamp for name, stamp in (self._stamps | stamps).items() if name in listed}
         # A read-only model still opens; it is only hashed each time.
-        with suppress(OSError), replacing(self.root / _STAMPS) as temporary:
+        with suppress(OSError), replacing(self.root / STAMPS) as temporary:
             temporary.write_text(json.dumps(self._stamps))
 
 

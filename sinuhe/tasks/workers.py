@@ -9,7 +9,7 @@ from typing import Any
 
 from loky import ProcessPoolExecutor
 
-from sinuhe.orphans import exit_with_parent, exit_with_starting_thread
+from sinuhe.tasks.orphans import exit_with_parent, exit_with_starting_thread
 
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",

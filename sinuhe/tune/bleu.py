@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sinuhe.compiled import inline, kernel
-from sinuhe.corpus.sentences import Sentences
+from sinuhe.arrays.compiled import inline, kernel
+from sinuhe.arrays.ragged import Ragged
 
 ORDER = 4
 # A row of statistics: the matches of each order, the n-grams of each order, and the reference length.
@@ -31,7 +31,7 @@ def _count_matches(
 
 
 @kernel
-def bleu_statistics(hypotheses: Sentences, first: np.ndarray, references: Sentences) -> np.ndarray:
+def bleu_statistics(hypotheses: Ragged, first: np.ndarray, references: Ragged) -> np.ndarray:
     """A row for each hypothesis; those of reference k are first[k] up to first[k + 1]."""
     rows = np.zeros((len(hypotheses.offsets) - 1, 2 * ORDER + 1))
     claimed = np.empty(len(references.tokens), np.int64)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from sinuhe.compiled import kernel
-from sinuhe.corpus.sentences import offsets_of
+from sinuhe.arrays.compiled import kernel
+from sinuhe.arrays.ragged import offsets_of
 from sinuhe.tune.bleu import REFERENCE_LENGTH, TOTALS, log_bleu
 
 _BREVITY_SOFTNESS = 0.004

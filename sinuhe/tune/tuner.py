@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.corpus.sentences import Sentences, offsets_of, pack
+from sinuhe.arrays.ragged import Ragged, offsets_of, pack
 from sinuhe.decode.decoder import Decoder, Problem
 from sinuhe.decode.features import FEATURES, WORDS, starting_weights, weight_vector
 from sinuhe.progress import log
@@ -66,9 +66,9 @@ class DevSet:
     def decode(self, decoder: Decoder, mode: str, weights: np.ndarray, **limits: int) -> Pool:
         """The kernels release the GIL, so threads use all cores."""
 
-        def pool_of(batch: tuple[Problem, Sentences]) -> Pool:
+        def pool_of(batch: tuple[Problem, Ragged]) -> Pool:
             results = decoder.solve(batch[0], mode, weights, **limits)
-            hypotheses = Sentences(results.words["word"].copy(), results.word_offsets)
+            hypotheses = Ragged(results.words["word"].copy(), results.word_offsets)
             statistics = bleu_statistics(hypotheses, results.first, batch[1]).astype(np.float32)
             return Pool(np.diff(results.first), results.features.astype(np.float32), statistics)
 

@@ -1,32 +1,27 @@
 """The translator behind the service, shared out so that a long request does not hold up the short ones."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from starlette.requests import ClientDisconnect
 
 import sinuhe
-from sinuhe.pipeline.translation import Options, Translation
-from sinuhe.settings import Settings
+from sinuhe.formats.html import LONG_TEXT
+from sinuhe.translate.options import Options
+from sinuhe.translate.protocol import Translating
+from sinuhe.translate.results import Translation
 from sinuhe.web.batching import Batcher, turns
-from sinuhe.web.documents import LONG_TEXT
 from sinuhe.web.languages import Language
 
 if TYPE_CHECKING:
-    from sinuhe.pipeline.translator import Translator
+    from sinuhe.translate.local import Translator
 
 _CONNECTIONS = 16  # requests that predict clients can be working on at once
 _REMOTE_PATIENCE_SECONDS = 15.0
-
-
-class Translating(Protocol):
-    settings: Settings
-
-    def translate_batch(self, segments: Sequence[str], options: Options, /) -> list[list[Translation]]: ...
 
 
 class Backend:

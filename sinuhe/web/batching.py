@@ -8,7 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from sinuhe.errors import InputError, SinuheError
-from sinuhe.pipeline.translation import Options, Translation
+from sinuhe.translate.options import Options
+from sinuhe.translate.results import Translation
 
 Results = list[list[Translation]]
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from babel import Locale, UnknownLocaleError
 
-from sinuhe.corpus.languages import base_language, normal_code
+from sinuhe.text.languages import base_language, normal_code
 
 
 class Language(NamedTuple):

@@ -9,10 +9,11 @@ from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
 from sinuhe.errors import InputError
-from sinuhe.pipeline.translation import Options, Translation
+from sinuhe.formats.html import LONG_TEXT, Document, Html, PlainText
+from sinuhe.translate.options import Options
+from sinuhe.translate.results import Translation
 from sinuhe.web.access import Access
 from sinuhe.web.backend import Backend
-from sinuhe.web.documents import LONG_TEXT, Document, Html, PlainText
 from sinuhe.web.parameters import Parameters
 
 _MOST_ALTERNATIVES = 10

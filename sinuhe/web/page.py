@@ -7,12 +7,12 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
-from sinuhe.pipeline.translation import Translation
+from sinuhe.translate.results import Translation
 from sinuhe.web.access import Access
 from sinuhe.web.backend import Backend
 
 if TYPE_CHECKING:
-    from sinuhe.pipeline.translator import Translator
+    from sinuhe.translate.local import Translator
 
 _MOST_CHARACTERS = 50_000
 _OTHER_TRANSLATIONS = 3

@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl
 
 from fastapi import HTTPException, Request
 
-from sinuhe.corpus.lines import MAX_LINE_BYTES
 from sinuhe.errors import InputError
+from sinuhe.storage.lines import MAX_LINE_BYTES
 
 MAX_REQUEST_BYTES = 10 << 20
 MAX_TEXTS = 10_000

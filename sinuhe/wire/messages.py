@@ -16,6 +16,7 @@ PROTOCOL_VERSION = 1
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_HEADER_BYTES = 1 << 20
 MAX_ARRAYS = 255
+MAX_BATCHES_A_ROUND = 8  # that a train client may lease with one request
 BLOCK_BYTES = 1 << 20  # files and saved weights travel in blocks of this size
 
 _DTYPES = {

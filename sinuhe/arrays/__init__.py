@@ -1,0 +1,1 @@
+"""Flat arrays, and the means to compile loops over them."""

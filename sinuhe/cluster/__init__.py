@@ -1,0 +1,1 @@
+"""Starting and placing servers and clients."""

@@ -1,0 +1,1 @@
+"""A model's tables in other programs' formats."""

@@ -1,0 +1,27 @@
+"""Pairs from line-parallel files."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from sinuhe.errors import InputError
+from sinuhe.formats.pairs import TextPair
+from sinuhe.storage.lines import TextFile
+
+
+def read_parallel(
+    source: TextFile, target: TextFile, alignments: TextFile | None = None
+) -> Iterator[TextPair]:
+    """The files are read in step, so that one program can feed them through pipes."""
+    files = [source, target] if alignments is None else [source, target, alignments]
+    rows = zip_longest(*(file.lines() for file in files))
+    for complete_rows, row in enumerate(rows):
+        if None in row:
+            counts = [complete_rows + (line is not None) for line in row]
+            for rest in rows:
+                counts = [count + (line is not None) for count, line in zip(counts, rest, strict=True)]
+            sizes = ", ".join(f"{file.name} has {count}" for file, count in zip(files, counts, strict=True))
+            raise InputError(
+                f"The files have different numbers of lines: {sizes}. "
+                "Line n of each must belong to the same pair: look for a missing, split or extra line."
+            )
+        yield TextPair(*row)

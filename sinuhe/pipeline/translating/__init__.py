@@ -1,1 +1,0 @@
-"""What a `Translator` does around the decoder: memory, glossary, corrections, markup and explanations."""

@@ -1,0 +1,1 @@
+"""One segment: tokens, case, spacing, markup and access keys."""

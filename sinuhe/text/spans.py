@@ -1,0 +1,3 @@
+"""Stretches of a text."""
+
+Span = tuple[int, int]  # [start, end) in code points

@@ -1,0 +1,27 @@
+"""The lm stage: the target language model, estimated or read from an ARPA file, and any networks."""
+
+from sinuhe.arrays.ragged import Ragged
+from sinuhe.lm.arpa import read_arpa
+from sinuhe.lm.automaton import count_ngrams
+from sinuhe.lm.estimate import estimate
+from sinuhe.storage.directory import ModelDirectory, StageWriter
+from sinuhe.storage.lines import TextFile
+from sinuhe.tasks.base import Tasks
+from sinuhe.train.stages.networks import train_networks
+
+
+def build_language_model(
+    directory: ModelDirectory, stage: StageWriter, tasks: Tasks, arpa: TextFile | None
+) -> None:
+    vocabulary = directory.load_vocabulary("prepare/target-words")
+    if arpa is None:
+        texts = [directory.load_arrays(f"prepare/{name}.target", Ragged) for name in ("train", "monolingual")]
+        lm = estimate(texts, len(vocabulary), directory.settings.lm_order, tasks)
+        stage.report["tokens"] = sum(len(text.tokens) for text in texts)
+    else:
+        lm = read_arpa(arpa.path, vocabulary, arpa.encoding)
+        stage.report["arpa"] = arpa.path.name
+    stage.save_arrays("words", lm)
+    stage.report["ngrams"] = count_ngrams(lm)
+    if directory.settings.preset == "best":
+        train_networks(directory, stage, tasks)

@@ -1,0 +1,256 @@
+"""The `prepare` stage: from users' files to clean, truecased, numbered sentences."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgpack
+import numpy as np
+
+from sinuhe.arrays.links import LINK_MASK, LINK_SHIFT
+from sinuhe.arrays.ragged import Ragged, concatenate, pack
+from sinuhe.corpus.holdout import hold_out
+from sinuhe.corpus.memory import writing_memory
+from sinuhe.corpus.numbering import EncodedPairs, EncodedText, TextCollector, encode_lines, encode_pairs
+from sinuhe.errors import InputError
+from sinuhe.formats.pairs import TextPair
+from sinuhe.formats.parallel import read_parallel
+from sinuhe.formats.registry import read_corpus
+from sinuhe.progress import log, progress
+from sinuhe.settings import Settings
+from sinuhe.storage.directory import StageWriter
+from sinuhe.storage.lines import TextFile, is_standard_stream, name_of, require_file
+from sinuhe.tasks.base import Tasks
+from sinuhe.text.casing import Truecaser
+from sinuhe.text.spacing import habits_from
+
+Item = TypeVar("Item")
+
+_CHUNK_CHARACTERS = 1_500_000
+_SIDES = ("source", "target")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """The files that a model is trained from. Each is named like its option of `sinuhe train`."""
+
+    source: Path | None = None
+    target: Path | None = None
+    corpus: tuple[Path, ...] = ()
+    dev_source: Path | None = None
+    dev_target: Path | None = None
+    alignments: Path | None = None
+    lm: Path | None = None
+    monolingual_source: Path | None = None
+    monolingual_target: Path | None = None
+    source_vectors: Path | None = None
+    target_vectors: Path | None = None
+    dictionary: Path | None = None
+    encoding: str = "utf-8-sig"
+
+    def paths(self) -> list[Path]:
+        single = (
+            getattr(self, item.name) for item in fields(self) if item.name not in ("corpus", "encoding")
+        )
+        return [*self.corpus, *(path for path in single if path is not None)]
+
+    def file(self, name: str) -> TextFile | None:
+        path = getattr(self, name)
+        return None if path is None else TextFile(path, self.encoding)
+
+    def corpus_files(self) -> list[TextFile]:
+        return [TextFile(path, self.encoding) for path in self.corpus]
+
+    def check(self, settings: Settings) -> None:
+        """Refuse bad combinations and missing files, without reading any."""
+        for names in (_SIDES, ("dev_source", "dev_target"), ("source_vectors", "target_vectors")):
+            if (getattr(self, names[0]) is None) != (getattr(self, names[1]) is None):
+                first, second = (name.replace("_", "-") for name in names)
+                raise InputError(f"--{first} and --{second} go together. Give both.")
+        if self.source is None and not self.corpus:
+            raise InputError("There is no text to train on. Give --source and --target, or --corpus.")
+        if self.source is not None and self.corpus:
+            raise InputError("Give either --source and --target, or --corpus, but not both.")
+        if self.alignments is not None and (self.corpus or not settings.tokenized):
+            raise InputError(
+                "--alignments needs --tokenized, --source and --target, because links count the tokens of "
+                "each line. Give the tokenised files that were aligned, or leave --alignments out."
+            )
+        if not settings.embeddings and (self.source_vectors or self.dictionary):
+            raise InputError(
+                "--no-embeddings leaves no use for vectors or --dictionary. Drop one or the other."
+            )
+        if sum(map(is_standard_stream, self.paths())) > 1:
+            raise InputError("Only one input can be standard input (-). Give the others as files.")
+        for path in self.paths():
+            require_file(path)
+
+
+@dataclass
+class _Corpus:
+    """Chunks of pairs, in vocabularies that are shared with the other text of each language."""
+
+    chunks: list[EncodedPairs] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def size(self) -> int:
+        return sum(len(chunk.fingerprints) for chunk in self.chunks)
+
+    def texts(self, side: str) -> list[EncodedText]:
+        return [getattr(chunk, side) for chunk in self.chunks]
+
+    def keeping(self, kept: np.ndarray) -> "_Corpus":
+        masks = np.split(kept, np.cumsum([len(chunk.fingerprints) for chunk in self.chunks])[:-1])
+        chunks = [chunk.keeping(mask) for chunk, mask in zip(self.chunks, masks, strict=True)]
+        return _Corpus(chunks, self.skipped.copy())
+
+
+def prepare(inputs: Inputs, settings: Settings, stage: StageWriter, tasks: Tasks) -> None:
+    inputs.check(settings)
+    collectors = {side: TextCollector() for side in _SIDES}
+    dev = _read_dev(inputs, settings, collectors)
+    train = _read_training(inputs, settings, collectors, stage, tasks)
+    if dev is None:
+        train, dev = _split(train, settings.seed)
+
+    dev_words = {}
+    for side, collector in collectors.items():
+        monolingual = _read_monolingual(inputs, settings, side, collector, tasks)
+        vocabulary, capitals = collector.finish(train.texts(side) + monolingual, not settings.tokenized)
+        stage.save_vocabulary(f"{side}-words", vocabulary)
+        for name, texts in (("train", train.texts(side)), ("monolingual", monolingual)):
+            stage.save_arrays(f"{name}.{side}", concatenate([pack([]), *(text.sentences for text in texts)]))
+        dev_words[side] = [line for text in dev.texts(side) for line in text.lines()]
+        if not settings.tokenized:
+            stage.save_json(f"text-{side}-capitals", capitals)
+            dev_words[side] = list(map(Truecaser(vocabulary.ids, capitals), dev_words[side]))
+    stage.save_json("dev", dev_words)
+    if not settings.tokenized:
+        stage.save_json("text-target-spacing", habits_from(sum((c.spacing for c in train.chunks), Counter())))
+    if inputs.alignments is not None:
+        links = concatenate([chunk.links for chunk in train.chunks])
+        _refuse_one_based(links, inputs.alignments)
+        stage.save_arrays("given-links", links)
+    stage.report.update(_report(train, dev))
+
+
+def _read_dev(inputs: Inputs, settings: Settings, collectors: dict[str, TextCollector]) -> _Corpus | None:
+    source, target = inputs.file("dev_source"), inputs.file("dev_target")
+    if source is None or target is None:
+        return None
+    pairs = list(read_parallel(source, target))
+    dev = _Corpus()
+    _add(dev, encode_pairs((1, pairs), settings, ""), collectors)
+    _require_pairs(dev, [source.path, target.path])
+    return dev
+
+
+def _read_training(
+    inputs: Inputs, settings: Settings, collectors: dict[str, TextCollector], stage: StageWriter, tasks: Tasks
+) -> _Corpus:
+    train = _Corpus()
+    # All input is read once, and so checked, before any is tokenised. A pipe cannot be read again.
+    with tempfile.TemporaryFile(dir=stage.folder) as spool:
+        sizes: list[int] = []
+        with progress("Reading") as advance, writing_memory(stage) as remember:
+            for pairs in _chunks(
+                _pairs(inputs, settings, train.skipped), lambda p: len(p.source) + len(p.target)
+            ):
+                msgpack.pack((sum(sizes) + 1, pairs), spool)
+                remember(pairs)
+                sizes.append(len(pairs))
+                advance(len(pairs))
+        spool.seek(0)
+        chunks = ((line, list(map(TextPair._make, pairs))) for line, pairs in msgpack.Unpacker(spool))
+        results = tasks.map(encode_pairs, chunks, settings, name_of(inputs.alignments or ""))
+        with progress("Tokenising", sum(sizes)) as advance:
+            for chunk, size in zip(results, sizes, strict=True):
+                _add(train, chunk, collectors)
+                advance(size)
+    _require_pairs(train, inputs.corpus or [path for path in (inputs.source, inputs.target) if path])
+    return train
+
+
+def _pairs(inputs: Inputs, settings: Settings, skipped: Counter[str]) -> Iterator[TextPair]:
+    if (source := inputs.file("source")) and (target := inputs.file("target")):
+        yield from read_parallel(source, target, inputs.file("alignments"))
+    for file in inputs.corpus_files():
+        yield from read_corpus(file, settings.source_language, settings.target_language, skipped)
+
+
+def _read_monolingual(
+    inputs: Inputs, settings: Settings, side: str, collector: TextCollector, tasks: Tasks
+) -> list[EncodedText]:
+    file, texts = inputs.file(f"monolingual_{side}"), []
+    if file is not None:
+        chunks = _chunks(file.lines(), len)
+        with progress(f"Tokenising {file.name}") as advance:
+            for text in tasks.map(
+                encode_lines, chunks, getattr(settings, f"{side}_language"), settings.tokenized
+            ):
+                texts.append(collector.adopt(text))
+                advance(text.sentences.size)
+    return texts
+
+
+def _chunks(items: Iterable[Item], length: Callable[[Item], int]) -> Iterator[list[Item]]:
+    chunk, characters = [], 0
+    for item in items:
+        chunk.append(item)
+        characters += length(item) + 1
+        if characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def _add(corpus: _Corpus, chunk: EncodedPairs, collectors: dict[str, TextCollector]) -> None:
+    source, target = collectors["source"].adopt(chunk.source), collectors["target"].adopt(chunk.target)
+    corpus.chunks.append(chunk._replace(source=source, target=target))
+    corpus.skipped.update(chunk.skipped)
+
+
+def _split(corpus: _Corpus, seed: int) -> tuple[_Corpus, _Corpus]:
+    in_dev, in_train = hold_out(np.concatenate([chunk.fingerprints for chunk in corpus.chunks]), seed)
+    train = corpus.keeping(in_train)
+    train.skipped += Counter({"repeats a held-out pair": int(np.count_nonzero(~in_dev & ~in_train))})
+    return train, _Corpus(corpus.keeping(in_dev).chunks)
+
+
+def _require_pairs(corpus: _Corpus, paths: Sequence[Path]) -> None:
+    if corpus.size == 0:
+        cause = f"all were skipped ({_listed(corpus.skipped)})" if corpus.skipped else "nothing is there"
+        raise InputError(
+            f"There is no usable pair in {' and '.join(map(name_of, paths))}: {cause}. "
+            "Give translated text, a sentence to a segment."
+        )
+
+
+def _refuse_one_based(links: Ragged, path: Path) -> None:
+    """Such links are all in range if no last word happens to be linked."""
+    if (links.tokens >> LINK_SHIFT).min() > 0 and (links.tokens & LINK_MASK).min() > 0:
+        raise InputError(
+            f"{name_of(path)}, line 1 to the end: no link has position 0, so the links look 1-based. "
+            "Subtract 1 from every position."
+        )
+
+
+def _report(train: _Corpus, dev: _Corpus) -> dict[str, Any]:
+    words = {
+        f"{side}_words": sum(len(text.sentences.tokens) for text in train.texts(side)) for side in _SIDES
+    }
+    log.info("%s pairs to train on and %s for dev", f"{train.size:,}", f"{dev.size:,}")
+    for name, corpus in (("the corpus", train), ("the dev set", dev)):
+        if corpus.skipped:
+            log.info("Skipped in %s: %s", name, _listed(corpus.skipped))
+    skips = {"skipped": dict(sorted(train.skipped.items())), "dev_skipped": dict(sorted(dev.skipped.items()))}
+    return {"pairs": train.size, "dev_pairs": dev.size, **words, **skips}
+
+
+def _listed(skipped: Counter[str]) -> str:
+    return "; ".join(f"{reason}: {count:,}" for reason, count in skipped.most_common())

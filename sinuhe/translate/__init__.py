@@ -1,0 +1,1 @@
+"""Text or a document in, a translation out."""

@@ -1,0 +1,1 @@
+"""What stands behind a translation: links, confidence and alternatives."""

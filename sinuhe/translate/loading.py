@@ -1,0 +1,61 @@
+"""A decoder and its feature weights, from the files of a model."""
+
+import numpy as np
+
+from sinuhe.biphrases.stored import load_tables
+from sinuhe.decode.decoder import MODES, Decoder
+from sinuhe.decode.fallbacks import Guesser
+from sinuhe.decode.features import Biphrases, starting_weights, weight_vector
+from sinuhe.decode.numbers import find_unfaithful
+from sinuhe.lm.query import LanguageModel
+from sinuhe.model.dense import RULED_OUT, folded_weights
+from sinuhe.model.features import Model
+from sinuhe.model.lattice import DENSE_FEATURES
+from sinuhe.neural.ensemble import Ensemble
+from sinuhe.neural.examples import EXAMPLES, Symbols
+from sinuhe.neural.network import Network
+from sinuhe.storage.directory import ModelDirectory
+
+SEARCH = "search"  # in a model with networks: the weights that make the lists, which those of "beam" rescore
+
+
+def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -> Decoder:
+    """`weights` stand in for the stored ones while training goes on."""
+    source, target = (directory.load_vocabulary(f"prepare/{side}-words") for side in ("source", "target"))
+    table, phrases, contexts, lexical = load_tables(directory)
+    language_model, ensemble = directory.load_arrays("lm/words", LanguageModel), load_ensemble(directory)
+    weights = directory.load_array("weights/weights") if weights is None else weights
+    embedding_scores, neighbours = np.zeros((0, 2), np.float32), None
+    if directory.has("embed"):
+        from sinuhe.embeddings.lexicon import Lexicon
+
+        embedding_scores = directory.load_array("embed/biphrase-scores")
+        neighbours = Lexicon.load(directory).candidates
+    weights = folded_weights(table, phrases, weights)
+    unfaithful = find_unfaithful(table, phrases, source.words, target.words)
+    weights[DENSE_FEATURES + unfaithful.biphrases] = RULED_OUT
+    biphrases = Biphrases(
+        Model(table, contexts.ranks, weights),
+        phrases,
+        directory.load_array("extract/reordering"),
+        embedding_scores,
+    )
+    guesser = Guesser(source, target, lexical, neighbours)
+    guesser.needs_copy[unfaithful.words] = True
+    search = load_feature_weights(directory).get(SEARCH)
+    search_weights = None if search is None else weight_vector(search)
+    return Decoder(source, target, biphrases, contexts, language_model, guesser, ensemble, search_weights)
+
+
+def load_feature_weights(directory: ModelDirectory) -> dict[str, dict[str, float]]:
+    """For each mode, and perhaps SEARCH. A feature that a stored model does not name has weight 0."""
+    if directory.has("tune"):
+        return directory.load_json("tune/weights")
+    return {mode: starting_weights(mode) for mode in MODES}
+
+
+def load_ensemble(directory: ModelDirectory) -> Ensemble | None:
+    if directory.settings.preset != "best":
+        return None
+    networks = {kind: directory.load_arrays(f"lm/{kind}", Network) for kind in EXAMPLES}
+    return Ensemble(directory.load_arrays("lm/symbols", Symbols), networks)

@@ -1,0 +1,145 @@
+"""Translating text with a model on this machine, and teaching it."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, overload
+
+import numpy as np
+
+from sinuhe.errors import InputError
+from sinuhe.storage.corrections import add_corrections, remove_corrections
+from sinuhe.storage.directory import CORRECTIONS, ModelDirectory
+from sinuhe.storage.lines import MAX_LINE_BYTES
+from sinuhe.translate.chunks import open_chunks
+from sinuhe.translate.engine import Engine
+from sinuhe.translate.options import Options, Terms
+from sinuhe.translate.read_ahead import CHUNK_LINES
+from sinuhe.translate.results import Translation
+
+if TYPE_CHECKING:
+    from sinuhe.translate.explain.explanation import Explanation
+
+TRANSLATION_FILES = (
+    *("prepare/source-words", "prepare/target-words", "prepare/text", "prepare/memory"),
+    *("extract/table.", "extract/reordering", "embed/", "lm/", "weights/", "tune/", f"{CORRECTIONS}/"),
+)
+
+_QUICK_CHUNK_LINES = 512  # where the cost of a call would otherwise count
+
+
+class Translator:
+    """A loaded model. It is safe to use from several threads."""
+
+    def __init__(
+        self, directory: ModelDirectory, weights: np.ndarray | None = None, workers: int = 1
+    ) -> None:
+        self._engine, self._root, self._workers = Engine(directory, weights), directory.root, workers
+        self.settings, self.memory = directory.settings, self._engine.memory
+
+    @overload
+    def translate(  # type: ignore[overload-overlap]
+        self, text: str, *, mode: str = ..., beam: int | None = ..., glossary: Terms = ..., memory: bool = ...
+    ) -> str: ...
+
+    @overload
+    def translate(
+        self,
+        text: Iterable[str],
+        *,
+        mode: str = ...,
+        beam: int | None = ...,
+        glossary: Terms = ...,
+        memory: bool = ...,
+    ) -> list[str]: ...
+
+    def translate(
+        self,
+        text: str | Iterable[str],
+        *,
+        mode: str = "beam",
+        beam: int | None = None,
+        glossary: Terms = (),
+        memory: bool = True,
+    ) -> str | list[str]:
+        """A string, with its line breaks; or a list with the translation of each of several segments."""
+        options = Options(mode, beam, memory=memory, glossary=glossary)
+        if isinstance(text, str):
+            long_text = len(text) > MAX_LINE_BYTES
+            segments = text.split("\n") if long_text else [text]
+            return "\n".join(nbest[0].text for nbest in self.translate_batch(segments, options))
+        return [nbest[0].text for nbest in self.translate_stream(list(text), options)]
+
+    def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]:
+        """Each segment's translations, best first: in order, and as soon as they are there."""
+        is_quick = options.mode == "vanilla" and not options.details
+        reader, size = open_chunks(lines), _QUICK_CHUNK_LINES if is_quick else CHUNK_LINES
+        running: deque[Future[list[list[Translation]]]] = deque()
+        threads = ThreadPoolExecutor(self._workers)
+        try:
+            while not reader.ended or running:
+                while len(running) <= self._workers and (chunk := reader.take(size, block=not running)):
+                    running.append(threads.submit(self.translate_batch, chunk, options))
+                if running:
+                    yield from running.popleft().result()
+        finally:
+            reader.stop()
+            threads.shutdown(cancel_futures=True)
+        if reader.failure:
+            raise reader.failure
+
+    def translate_batch(self, lines: Sequence[str], options: Options) -> list[list[Translation]]:
+        """Each segment's translations, best first. A segment may hold line breaks."""
+        _refuse_overlong(lines)
+        return self._engine.translate(lines, options)
+
+    def explain(
+        self,
+        text: str,
+        *,
+        mode: str = "beam",
+        beam: int | None = None,
+        glossary: Terms = (),
+        memory: bool = True,
+    ) -> "Explanation":
+        """The biphrases and the features behind a translation."""
+        from sinuhe.translate.explain.explanation import explain
+
+        _refuse_overlong([text])
+        return explain(self._engine, text, Options(mode, beam, memory=memory, glossary=glossary))
+
+    def teach(self, source: str, target: str) -> list[tuple[str, str]]:
+        """Store a correction with the model, and return the phrases that were new in it."""
+        return self.teach_all([(source, target)])
+
+    def teach_all(self, pairs: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+        """As `teach`, for many pairs: all are stored, or none."""
+        from sinuhe.translate.teach.edits import learn
+
+        pairs = list(pairs)
+        _refuse_overlong([text for pair in pairs for text in pair])
+        corrections = learn(self._engine, pairs)
+        add_corrections(self._root, corrections)
+        self._engine.watcher.refresh()
+        return [phrase[:2] for correction in corrections for phrase in correction.phrases if phrase.is_new]
+
+    def corrections(self) -> list[tuple[str, str]]:
+        """What was taught, the oldest first."""
+        return [each[:2] for each in self._engine.watcher.current().corrections.values()]
+
+    def forget(self, source: str) -> bool:
+        """Remove the correction of this source, with its phrases. False if there is none."""
+        removed = remove_corrections(self._root, [source])
+        self._engine.watcher.refresh()
+        return bool(removed)
+
+
+def load(model: Path | str, *, workers: int = 1) -> Translator:
+    """Open a model, to translate with this many threads."""
+    return Translator(ModelDirectory(model), workers=workers)
+
+
+def _refuse_overlong(lines: Sequence[str]) -> None:
+    if max(map(len, lines), default=0) > MAX_LINE_BYTES:
+        raise InputError("A line is over the limit of 1 MB. Break it into paragraphs.")

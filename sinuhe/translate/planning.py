@@ -1,0 +1,94 @@
+"""Dividing a segment into what is kept, what was translated before, and what must be decoded."""
+
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from sinuhe.corpus.memory import TranslationMemory
+from sinuhe.text.markup import closed_names
+from sinuhe.text.processor import TextProcessor
+from sinuhe.text.segments import Segment
+from sinuhe.translate.glossary import Glossary
+from sinuhe.translate.results import Origin
+from sinuhe.translate.teach.recall import Taught
+
+
+class Recalled(NamedTuple):
+    source: str
+    target: str
+    origin: Origin
+
+
+class Part(NamedTuple):
+    start: int  # in the segment
+    content: Segment | Recalled | str  # a string goes into the translation as it is
+
+
+class Planner(NamedTuple):
+    text: TextProcessor
+    taught: Taught
+    memory: TranslationMemory | None  # None: decode everything, even what was taught
+    glossary: Glossary | None
+
+    def plan(self, segment: str) -> list[Part]:
+        """The whole segment is looked up first, then each line, then each sentence."""
+        if recalled := self.recall(segment.strip()):
+            start = len(segment) - len(segment.lstrip())
+            end = start + len(recalled.source)
+            return [
+                *self._kept(segment, 0, start),
+                Part(start, recalled),
+                *self._kept(segment, end, len(segment)),
+            ]
+        parts: list[Part] = []
+        done, closed = 0, closed_names(segment)
+        for start, end in self.text.lines(segment):
+            parts += self._kept(segment, done, start)
+            is_whole = end - start == len(segment)
+            if not is_whole and (recalled := self.recall(segment[start:end])):
+                parts.append(Part(start, recalled))
+            else:
+                parts += self._line(segment[start:end], start, closed)
+            done = end
+        return parts + self._kept(segment, done, len(segment))
+
+    def recall(self, source: str) -> Recalled | None:
+        if self.memory is None:
+            return None
+        if (target := self.taught.lookup(source)) is not None:
+            return Recalled(source, self.text.verbatim(target.strip()), "taught")
+        if (target := self.memory.lookup(source)) is not None:
+            return Recalled(source, self.text.verbatim(target.strip()), "memory")
+        return None
+
+    def _kept(self, segment: str, start: int, end: int) -> list[Part]:
+        return [Part(start, self.text.verbatim(segment[start:end]))] if start < end else []
+
+    def _line(self, line: str, offset: int, closed: Container[str]) -> Iterator[Part]:
+        segment, done = self.text.split(line, closed), 0
+        if len(segment.sentences) > 1 and self.memory is not None:
+            spans = segment.spans()
+            for sentence in segment.sentences:
+                start, end = spans[sentence[0].start][0], spans[sentence[-1].stop - 1][1]
+                if recalled := self.recall(line[start:end]):
+                    yield from self._between(line[done:start], offset + done, closed)
+                    yield Part(offset + start, recalled)
+                    done = end
+        if done:
+            yield from self._between(line[done:], offset + done, closed)
+        else:
+            yield self._decoded(segment, offset)
+
+    def _between(self, text: str, offset: int, closed: Container[str]) -> Iterator[Part]:
+        """What lies beside recalled sentences, with the space that parts it from them."""
+        core = text.strip()
+        if text[:1].isspace():
+            yield Part(offset, " ")
+        if core:
+            yield self._decoded(self.text.split(core, closed), offset + len(text) - len(text.lstrip()))
+            if text[-1].isspace():
+                yield Part(offset + len(text) - 1, " ")
+
+    def _decoded(self, segment: Segment, offset: int) -> Part:
+        if not segment.pieces:
+            return Part(offset, self.text.verbatim(segment.line))
+        return Part(offset, self.glossary.apply(segment) if self.glossary else segment)

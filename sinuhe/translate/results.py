@@ -1,0 +1,76 @@
+"""What a translator gives back. Light to import, for programs that only talk to a server."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self
+
+from sinuhe.text.spans import Span
+
+Origin = Literal["model", "memory", "taught"]
+
+
+@dataclass(frozen=True)
+class Word:
+    span: Span  # in the translation
+    sources: tuple[Span, ...]  # the source words that it is aligned to
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Alternative:
+    text: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Phrases are in the order of the translation, and do not overlap."""
+
+    source: Span
+    target: Span
+    confidence: float
+    alternatives: tuple[Alternative, ...] = ()  # other translations of the source span, the likeliest first
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    score: float = 0.0  # the weighted sum of the features
+    features: dict[str, float] = field(default_factory=dict)  # if the options ask for them
+    origin: Origin = "model"
+    # With details:
+    confidence: float | None = None
+    words: tuple[Word, ...] = ()
+    phrases: tuple[Phrase, ...] = ()
+
+    @property
+    def line(self) -> str:
+        """The text for a file of lines. A stored translation may have line breaks that its source lacks."""
+        return "" if self.text.isspace() else self.text.replace("\r\n", " ").replace("\n", " ")
+
+    def to_json(self) -> dict[str, Any]:
+        if self.confidence is None:
+            return {"text": self.text, "score": self.score, "features": self.features, "origin": self.origin}
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        words = tuple(
+            Word(_span(word["span"]), tuple(map(_span, word["sources"])), word["confidence"])
+            for word in content.get("words", ())
+        )
+        phrases = tuple(
+            Phrase(
+                _span(phrase["source"]),
+                _span(phrase["target"]),
+                phrase["confidence"],
+                tuple(Alternative(**alternative) for alternative in phrase["alternatives"]),
+            )
+            for phrase in content.get("phrases", ())
+        )
+        return cls(**{**content, "words": words, "phrases": phrases})
+
+
+def _span(content: Iterable[int]) -> Span:
+    start, end = content
+    return start, end

@@ -1,0 +1,104 @@
+"""Checks that a model from elsewhere cannot lead a kernel outside its arrays, or into an endless loop.
+
+A hash only shows that a file is the one that the server offered.
+"""
+
+import numpy as np
+
+from sinuhe.biphrases.stored import load_tables
+from sinuhe.embeddings.lexicon import NO_CANDIDATE, Lexicon
+from sinuhe.errors import SinuheError
+from sinuhe.lm.query import LanguageModel, check_language_model
+from sinuhe.model.lattice import DENSE_FEATURES
+from sinuhe.neural.ensemble import Ensemble
+from sinuhe.neural.examples import FIRST_WORD, IN_SEARCH, SLOTS
+from sinuhe.neural.network import Network
+from sinuhe.neural.query import MOST_TARGET_SYMBOLS
+from sinuhe.storage.directory import ModelDirectory
+from sinuhe.translate.loading import load_ensemble
+
+
+def check_training_files(directory: ModelDirectory) -> None:
+    """Unpacking checks the table, and works out its indexes and parts here."""
+    _require("table", bool(np.isfinite(load_tables(directory).table.statistics).all()))
+
+
+def check_translation_files(directory: ModelDirectory) -> None:
+    check_training_files(directory)
+    table, _, _, lexical = load_tables(directory)
+    biphrases = len(table.counts)
+    sources, targets = (len(directory.load_json(f"prepare/{side}-words")) for side in ("source", "target"))
+    _require(
+        "vocabulary", (len(lexical.source_totals), len(lexical.target_totals)) == (sources + 1, targets + 1)
+    )
+    _require("reordering", _is(directory.load_array("extract/reordering"), np.float32, biphrases, 6))
+    _require("language model", check_language_model(directory.load_arrays("lm/words", LanguageModel)))
+    if ensemble := load_ensemble(directory):
+        _require("networks", check_ensemble(ensemble, sources, targets))
+    if directory.has("embed"):
+        scores = directory.load_array("embed/biphrase-scores")
+        _require("embedding scores", _is(scores, np.float32, biphrases, 2))
+        _require("embedding candidates", check_lexicon(Lexicon.load(directory)))
+
+
+def check_weights(directory: ModelDirectory, weights: np.ndarray) -> None:
+    _require("weights", _is(weights, np.float32, count_weights(directory)))
+
+
+def count_weights(directory: ModelDirectory) -> int:
+    table, _, contexts, _ = load_tables(directory)
+    return DENSE_FEATURES + len(table.counts) + len(contexts.ranks)
+
+
+def check_lexicon(lexicon: Lexicon) -> bool:
+    targets, scores = lexicon.ranked
+    return (
+        targets.ndim == 2
+        and _is(targets, np.int32, len(lexicon.source_rows), targets.shape[1])
+        and _within(targets, NO_CANDIDATE, len(lexicon.target_words))
+        and scores.shape == targets.shape
+        and _is(scores[targets != NO_CANDIDATE], np.float16, int((targets != NO_CANDIDATE).sum()))
+    )
+
+
+def check_ensemble(ensemble: Ensemble, sources: int, targets: int) -> bool:
+    symbols, networks = ensemble.symbols, ensemble.networks
+    written = networks[IN_SEARCH[0]].outcome_bias.size
+    return (
+        _is(symbols.source, np.int32, sources + 1)
+        and _is(symbols.target, np.int32, targets + 1)
+        and _within(symbols.source, 0, 2**31)
+        and _within(symbols.target, 0, written)
+        and written <= min(MOST_TARGET_SYMBOLS, symbols.size)
+        and all(_is_network(network, symbols.size) for network in networks.values())
+    )
+
+
+def _is_network(network: Network, symbols: int) -> bool:
+    dimensions = network.embeddings.size // symbols
+    first, second, outcomes = network.first_bias.size, network.second_bias.size, network.outcome_bias.size
+    layers = (
+        (SLOTS * dimensions, first),
+        (first,),
+        (first, second),
+        (second,),
+        (outcomes, second),
+        (outcomes,),
+    )
+    shapes = zip(network, ((symbols, dimensions), *layers), strict=True)
+    return outcomes >= FIRST_WORD and all(_is(array, np.float32, *shape) for array, shape in shapes)
+
+
+def _require(structure: str, sound: bool) -> None:
+    if not sound:
+        raise SinuheError(f"The server's model is unsound ({structure}). Train it again with this Sinuhe.")
+
+
+def _is(array: np.ndarray, dtype: type, *shape: int) -> bool:
+    """Of this type and shape, and finite."""
+    fits = array.dtype == dtype and array.shape == shape and array.flags.c_contiguous
+    return fits and (array.dtype.kind != "f" or bool(np.isfinite(array).all()))
+
+
+def _within(array: np.ndarray, low: float, stop: float) -> bool:
+    return not array.size or bool(low <= array.min() and array.max() < stop)

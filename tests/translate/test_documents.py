@@ -1,0 +1,69 @@
+"""Documents filled by a trained model, and from a stored memory."""
+
+import polib
+from lxml import etree
+from typer.testing import CliRunner
+
+from corpus_helpers import prepared, write
+from formats_helpers import Shouting
+from sinuhe.cli.main import app
+from sinuhe.corpus.memory import TranslationMemory
+from sinuhe.translate.documents import fill_document
+
+POLISH = r"""msgid ""
+msgstr "Language: pl\nContent-Type: text/plain; charset=UTF-8\n"
+
+msgid "Open"
+msgstr "Otwórz"
+
+msgctxt "state"
+msgid "Open"
+msgstr "Otwarte"
+
+msgid "One file"
+msgid_plural "%d files"
+msgstr[0] "Jeden plik"
+msgstr[1] "%d pliki"
+msgstr[2] "%d plików"
+"""
+
+
+def test_the_command_fills_an_xliff_file(toy_model, toy_files, tmp_path):
+    source, target = (toy_files[side].read_text().splitlines()[0] for side in ("source", "target"))
+    first, rest = source.split(" ", 1)
+    units = [source, f'{first} <g id="b">{rest}</g><x id="br"/> %1$@ &amp;']
+    body = "".join(f'<trans-unit id="{n}"><source>{it}</source></trans-unit>' for n, it in enumerate(units))
+    path = write(
+        tmp_path / "a.xlf", [f'<xliff><file source-language="de"><body>{body}</body></file></xliff>']
+    )
+    result = CliRunner().invoke(app, ["translate", str(toy_model), "-i", str(path), "-o", str(path)])
+    assert result.exit_code == 0, result.output
+
+    remembered, translated = etree.parse(path).iter("target")
+    assert (remembered.text, remembered.get("state-qualifier")) == (target, "leveraged-tm")
+    assert translated.get("state-qualifier") == "mt-suggestion"
+    assert sorted((node.tag, node.get("id")) for node in translated.iterdescendants()) == [
+        ("g", "b"),
+        ("x", "br"),
+    ]
+    text = "".join(translated.itertext())
+    assert (text.count("%1$@"), text.count("&"), rest in text) == (1, 1, False)
+
+
+def test_contexts_and_plural_forms_come_back_as_they_were_translated(tmp_path):
+    corpus = write(tmp_path / "pl.po", [POLISH])
+    memory = TranslationMemory.load(prepared(tmp_path, corpus=(corpus,), languages=("en", "pl")))
+    assert memory.lookup("%d files") == "%d plików"
+    known = {text: (memory.lookup(text), "memory") for text in ("Open", "One file", "%d files")}
+    translator = Shouting("pl", known)
+    translator.memory = memory
+
+    template = polib.pofile(POLISH)
+    for entry in template:
+        entry.msgstr, entry.msgstr_plural = "", dict.fromkeys(entry.msgstr_plural, "")
+    template.save(str(tmp_path / "a.po"))
+    assert fill_document(translator, tmp_path / "a.po", tmp_path / "a.po").memory == 5
+    filled, original = polib.pofile(str(tmp_path / "a.po")), polib.pofile(POLISH)
+    assert [(it.msgstr, it.msgstr_plural) for it in filled] == [
+        (it.msgstr, it.msgstr_plural) for it in original
+    ]
