@@ -84,6 +84,7 @@ def _train(corpus: "DemoCorpus", model: Path, workers: int) -> None:
 
 def _test(corpus: "DemoCorpus", folder: Path, workers: int) -> None:
     from sinuhe.evaluate.test_sets import read_segments
+    from sinuhe.storage.lines import TextFile
     from sinuhe.storage.directory import ModelDirectory
     from sinuhe.translate.remote import serving
 
@@ -94,7 +95,8 @@ def _test(corpus: "DemoCorpus", folder: Path, workers: int) -> None:
             mode: sinuhe.evaluate(translator, corpus.test_source, corpus.test_target, mode=mode, output=path)
             for mode, path in outputs.items()
         }
-    rows = zip(*map(read_segments, (corpus.test_source, outputs["beam"], corpus.test_target)), strict=True)
+    paths = corpus.test_source, outputs["beam"], corpus.test_target
+    rows = zip(*(read_segments(TextFile(path)) for path in paths), strict=True)
     examples = [row for row in rows if len(row[0].split()) in _EXAMPLE_WORDS]
     for source, output, reference in examples[:_EXAMPLES]:
         print(f"\nSource     {source}\nSinuhe     {output}\nReference  {reference}")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
+from sinuhe.text.findings import Finding
 from sinuhe.text.spans import Span
 
 Origin = Literal["model", "memory", "taught"]
@@ -42,6 +43,7 @@ class Translation:
     confidence: float | None = None
     words: tuple[Word, ...] = ()
     phrases: tuple[Phrase, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
     @property
     def line(self) -> str:
@@ -50,7 +52,8 @@ class Translation:
 
     def to_json(self) -> dict[str, Any]:
         if self.confidence is None:
-            return {"text": self.text, "score": self.score, "features": self.features, "origin": self.origin}
+            plain = {"text": self.text, "score": self.score, "features": self.features, "origin": self.origin}
+            return plain | {"findings": list(map(asdict, self.findings))} if self.findings else plain
         return asdict(self)
 
     @classmethod
@@ -68,7 +71,8 @@ class Translation:
             )
             for phrase in content.get("phrases", ())
         )
-        return cls(**{**content, "words": words, "phrases": phrases})
+        findings = tuple(Finding(**finding) for finding in content.get("findings", ()))
+        return cls(**{**content, "words": words, "phrases": phrases, "findings": findings})
 
 
 def _span(content: Iterable[int]) -> Span:
