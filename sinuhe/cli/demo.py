@@ -84,8 +84,8 @@ def _train(corpus: "DemoCorpus", model: Path, workers: int) -> None:
 
 def _test(corpus: "DemoCorpus", folder: Path, workers: int) -> None:
     from sinuhe.evaluate.test_sets import read_segments
-    from sinuhe.storage.lines import TextFile
     from sinuhe.storage.directory import ModelDirectory
+    from sinuhe.storage.lines import TextFile
     from sinuhe.translate.remote import serving
 
     outputs = {mode: folder / f"{mode}.{corpus.target_language}" for mode in ("beam", "vanilla")}
