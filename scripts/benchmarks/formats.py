@@ -22,8 +22,8 @@ from lxml import etree
 from translate.storage import pypo, tmx, xliff, xliff2
 
 import sinuhe
-from sinuhe.formats.names import PO_SUFFIXES, XLIFF_SUFFIXES, format_suffix
-from sinuhe.formats.registry import read_corpus
+from sinuhe.formats.names import format_suffix
+from sinuhe.formats.registry import format_of, read_corpus
 from sinuhe.storage.lines import TextFile, open_bytes
 from sinuhe.translate.documents import fill_document
 
@@ -67,7 +67,7 @@ def target_language(path: Path) -> str:
 
 def independent_pairs(path: Path, language: str) -> Iterator[Pair]:
     """The translated units by translate-toolkit, without their inline codes."""
-    if format_suffix(path) in PO_SUFFIXES:
+    if format_of(path).name == "PO":
         for unit in pypo.pofile.parsestring(content_of(path)).units:
             if unit.istranslated():
                 sides = (side.strings if unit.hasplural() else [side] for side in (unit.source, unit.target))
@@ -103,7 +103,7 @@ def _comparable(pairs: Iterable[Pair]) -> Counter[tuple[str, ...]]:
 
 def emptied(path: Path, copy: Path) -> Path:
     """The document with no translation in it."""
-    if format_suffix(path) in PO_SUFFIXES:
+    if format_of(path).name == "PO":
         catalogue = polib.pofile(content_of(path).decode())
         for entry in catalogue:
             entry.msgstr, entry.msgstr_plural = "", dict.fromkeys(entry.msgstr_plural, "")
@@ -117,7 +117,7 @@ def emptied(path: Path, copy: Path) -> Path:
 
 def markup_of_units(path: Path) -> Iterator[tuple[Counter[str], Counter[str]]]:
     """The placeholders and inline elements of each source and its target."""
-    if format_suffix(path) in PO_SUFFIXES:
+    if format_of(path).name == "PO":
         for entry in polib.pofile(str(path)):
             targets = list(entry.msgstr_plural.values()) or [entry.msgstr]
             for source, target in zip((entry.msgid, entry.msgid_plural), targets, strict=False):
@@ -140,7 +140,7 @@ def _markup_in(element: Any) -> Counter[str]:
 
 
 def same_content(first: Path, second: Path) -> bool:
-    if format_suffix(first) in PO_SUFFIXES:
+    if format_of(first).name == "PO":
         return content_of(first) == content_of(second)
     trees = (etree.fromstring(content_of(path)).getroottree() for path in (first, second))
     return len({etree.tostring(tree, method="c14n") for tree in trees}) == 1
@@ -170,7 +170,7 @@ def check(path: Path, translator: Relabelled, scratch: Path) -> tuple[list[objec
         report = fill_document(translator, emptied(path, filled), filled, _MODEL_ONLY)
         markup = list(markup_of_units(filled))
         verdicts["all filled"] = report.left == 0
-        if suffix in PO_SUFFIXES:
+        if format_of(path).name == "PO":
             verdicts["msgfmt"] = passes_msgfmt(filled)
         complete = path if pairs else filled
         untouched = fill_document(translator, complete, again).filled == 0
@@ -187,8 +187,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", type=Path, help="a model from English, for raw text")
     arguments = parser.parse_args()
-    suffixes = (".tmx", *PO_SUFFIXES, *XLIFF_SUFFIXES)
-    paths = sorted(path for path in arguments.folder.iterdir() if format_suffix(path) in suffixes)
+    paths = sorted(
+        path for path in arguments.folder.iterdir() if format_of(path).name in ("TMX", "PO", "XLIFF")
+    )
     if not paths:
         parser.error(f"{arguments.folder} holds no TMX, XLIFF or PO file")
     languages = {path: target_language(path) for path in paths}

@@ -65,7 +65,8 @@ def translate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Translate text, one output line for each input line, or fill a PO, POT or XLIFF file."""
-    from sinuhe.translate.documents import fill_document, is_document
+    from sinuhe.formats.registry import is_document
+    from sinuhe.translate.documents import fill_document
 
     options = Options(mode, beam, 1 if nbest is None else nbest, memory=not no_memory, details=as_json)
     options = replace(options, features=nbest is not None)
@@ -76,7 +77,7 @@ def translate(
     with _translator(model, server, workers, cluster, bind, keys, insecure) as translator:
         options = replace(options, glossary=terms_in(glossary, translator.settings, encoding))
         if is_document(source):
-            log.info("%s", fill_document(translator, source, output, options))
+            log.info("%s", fill_document(translator, source, output, options, encoding))
             return
         results = translator.translate_stream(_lines_of(TextFile(source, encoding)), options)
         layout = _json_line if as_json else _plain_line if nbest is None else _nbest_line

@@ -1,11 +1,12 @@
 """What the documents that can be filled have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from sinuhe.errors import InputError
 from sinuhe.progress import log
+from sinuhe.text.findings import Finding
 from sinuhe.text.languages import closeness
 
 
@@ -14,15 +15,18 @@ class Gap(NamedTuple):
 
     text: str
     context: str | None
-    # Takes the translation and its origin. Gives the origin that it was marked with, or None if it is unfit.
-    fill: Callable[[str, str], str | None]
+    # Takes the translation, its origin and its findings, which become a note where the format has notes.
+    # Gives the origin that it was marked with, or None if it is unfit.
+    fill: Callable[[str, str, Sequence[Finding]], str | None]
 
 
 class Document(Protocol):
+    """Made as `Class(file: TextFile, source_language, target_language)`. A str is written as UTF-8."""
+
     gaps: list[Gap]
     kept: int  # segments that have a translation, or that must not get one
 
-    def render(self) -> str: ...
+    def render(self) -> str | bytes: ...
 
 
 def require_target(path: Path, declared: str, target_language: str) -> None:

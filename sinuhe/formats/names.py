@@ -1,9 +1,7 @@
-"""What a file's name says about its format."""
+"""The part of a file's name that tells its format."""
 
 from pathlib import Path
 
-PO_SUFFIXES = (".po", ".pot")
-XLIFF_SUFFIXES = (".xliff", ".xlf", ".sdlxliff", ".mqxliff", ".mxliff")
 _ARCHIVES = (".gz", ".bz2", ".xz", ".zst")
 
 

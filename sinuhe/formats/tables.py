@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from sinuhe.errors import InputError
+from sinuhe.formats.pairs import TextPair
 from sinuhe.formats.rows import SAMPLE_LINES, Row, read_rows
 from sinuhe.storage.lines import TextFile
 from sinuhe.text.languages import base_language, find_sides
@@ -26,6 +27,12 @@ class _Columns(NamedTuple):
     target: int
     width: int
     first_row: int  # of the data
+
+
+def read_table(
+    file: TextFile, source_language: str, target_language: str, skipped: Counter[str]
+) -> Iterator[TextPair]:
+    return (TextPair(*pair) for pair in read_pairs(file, source_language, target_language, skipped))
 
 
 def read_pairs(

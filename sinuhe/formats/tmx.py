@@ -8,15 +8,16 @@ from sinuhe.errors import InputError
 from sinuhe.formats.inline import Segment
 from sinuhe.formats.pairs import TextPair
 from sinuhe.formats.xml import XML_LANG, stream_elements
+from sinuhe.storage.lines import TextFile
 from sinuhe.text.languages import closeness, find_sides
 
 
 def read_tmx(
-    path: Path, source_language: str, target_language: str, skipped: Counter[str]
+    file: TextFile, source_language: str, target_language: str, skipped: Counter[str]
 ) -> Iterator[TextPair]:
     """A unit may hold any number of languages, in any order."""
     sides_of: dict[tuple[str, ...], tuple[int, int] | None] = {}
-    for unit in stream_elements(path, "tu"):
+    for unit in stream_elements(file.path, "tu"):
         variants = list(unit.iterchildren("{*}tuv"))
         codes = tuple(variant.get(XML_LANG) or variant.get("lang", "") for variant in variants)
         if codes not in sides_of:
@@ -35,7 +36,7 @@ def read_tmx(
             skipped["untranslated"] += 1
     found = sorted({code or "no language" for codes in sides_of for code in codes})
     if not any(sides_of.values()) and not all(closeness(code, source_language) for code in found):
-        raise other_languages(path, found, source_language, target_language)
+        raise other_languages(file.path, found, source_language, target_language)
 
 
 def other_languages(path: Path, found: list[str], source_language: str, target_language: str) -> InputError:

@@ -1,4 +1,4 @@
-"""Filling the untranslated units of a PO, POT or XLIFF file."""
+"""Filling the untranslated units of a document."""
 
 from collections import Counter
 from dataclasses import asdict, dataclass
@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sinuhe.errors import InputError
-from sinuhe.formats.documents import Document, Gap
-from sinuhe.formats.names import PO_SUFFIXES, XLIFF_SUFFIXES, format_suffix
+from sinuhe.formats.documents import Gap
+from sinuhe.formats.registry import open_document
 from sinuhe.progress import log, progress
-from sinuhe.settings import Settings
-from sinuhe.storage.lines import writing_lines
+from sinuhe.storage.lines import TextFile, writing_lines
 from sinuhe.translate.options import Options
 from sinuhe.translate.results import Translation
 
@@ -43,19 +42,21 @@ class DocumentReport:
         )
 
 
-def is_document(path: Path | str) -> bool:
-    """Whether the file's name says that it must not be translated line by line."""
-    return format_suffix(path) in (*PO_SUFFIXES, *XLIFF_SUFFIXES, ".tmx")
-
-
 def fill_document(
-    translator: "Translating", source: Path | str, output: Path | str, options: Options | None = None
+    translator: "Translating",
+    source: Path | str,
+    output: Path | str,
+    options: Options | None = None,
+    encoding: str = "utf-8",
 ) -> DocumentReport:
     """`output` may be `source`, or - for standard output. It is replaced only when all is done."""
     options = options or Options()
     if options.nbest > 1:
         raise InputError(f"{source} has room for one translation of each segment. Leave --nbest out.")
-    document = _open(Path(source), translator.settings)
+    settings = translator.settings
+    document = open_document(
+        TextFile(Path(source), encoding), settings.source_language, settings.target_language
+    )
     texts = list(dict.fromkeys(gap.text for gap in document.gaps))
     with writing_lines(output) as file, progress("Translating", len(texts)) as advance:
         best = {}
@@ -63,23 +64,9 @@ def fill_document(
             best[text] = translations[0]
             advance(1)
         outcomes = Counter(_fill(gap, best[gap.text], translator) for gap in document.gaps)
-        file.write(document.render())
+        content = document.render()
+        file.buffer.write(content.encode() if isinstance(content, str) else content)
     return DocumentReport(document.kept, **outcomes)
-
-
-def _open(path: Path, settings: Settings) -> Document:
-    if format_suffix(path) in PO_SUFFIXES:
-        from sinuhe.formats.po.document import PoDocument
-
-        return PoDocument(path, settings.target_language)
-    if format_suffix(path) in XLIFF_SUFFIXES:
-        from sinuhe.formats.xliff.document import XliffDocument
-
-        return XliffDocument(path, settings.source_language, settings.target_language)
-    raise InputError(
-        f"{path} cannot be filled: only PO, POT and XLIFF files can. "
-        "A TMX memory is for `sinuhe train --corpus`."
-    )
 
 
 def _fill(gap: Gap, translation: Translation, translator: "Translating") -> str:
@@ -88,7 +75,7 @@ def _fill(gap: Gap, translation: Translation, translator: "Translating") -> str:
     memory = getattr(translator, "memory", None)  # a server is sent only the text
     if translation.origin == "memory" and gap.context and memory is not None:
         text = _in_context(text, memory.lookup(gap.text), memory.lookup(gap.text, gap.context))
-    outcome = gap.fill(text, translation.origin)
+    outcome = gap.fill(text, translation.origin, translation.findings)
     if outcome is None:
         log.warning("%.80r is left untranslated: %.80r does not fit its placeholders.", gap.text, text)
     return outcome or "left"

@@ -7,7 +7,8 @@ import pytest
 
 from formats_helpers import Shouting, filled
 from sinuhe.errors import InputError
-from sinuhe.translate.documents import fill_document, is_document
+from sinuhe.formats.registry import is_document
+from sinuhe.translate.documents import fill_document
 
 HEADER = r"""# A title
 msgid ""

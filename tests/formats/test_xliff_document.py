@@ -135,7 +135,7 @@ def test_version_2(tmp_path):
         ("a.xlf", version_1(unit("a & b")), "line 3: not valid XML"),
         ("a.xlf", '<!DOCTYPE xliff SYSTEM "x.dtd"><xliff>&nbsp;</xliff>', "outside the file"),
         ("a.xlf", "<tmx/>", "not XLIFF"),
-        ("a.tmx", "<tmx/>", "only PO, POT and XLIFF"),
+        ("a.tmx", "<tmx/>", "cannot be filled"),
     ],
     ids=["target", "target 2", "source", "syntax", "entity", "root", "tmx"],
 )

@@ -1,10 +1,9 @@
 """Filling a PO or POT file. Only the lines that change are written anew, so a diff shows just those."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import polib
 
@@ -14,6 +13,8 @@ from sinuhe.formats.plurals import PluralRule
 from sinuhe.formats.po.directives import made_safe
 from sinuhe.formats.po.messages import Form, forms_of, load_catalogue
 from sinuhe.progress import log
+from sinuhe.storage.lines import TextFile
+from sinuhe.text.findings import Finding
 from sinuhe.text.languages import base_language
 
 _STRINGS = r'[ \t]*".*(?:\n\s*".*)*'
@@ -41,7 +42,8 @@ class _Block:
 
 
 class PoDocument:
-    def __init__(self, path: Path, target_language: str) -> None:
+    def __init__(self, file: TextFile, source_language: str, target_language: str) -> None:
+        path = file.path
         catalogue, text = load_catalogue(path)
         self._metadata = catalogue.metadata
         require_target(path, self._metadata.get("Language", ""), target_language)
@@ -77,7 +79,15 @@ class PoDocument:
                 block.comments = comment + _with_fuzzy(block.comments.replace(comment, ""))
         return ("".join(map(str, self._blocks)) + self._end).replace("\n", self._newline)
 
-    def _fill(self, block: _Block, entry: polib.POEntry, form: Form, text: str, origin: str) -> str | None:
+    def _fill(
+        self,
+        block: _Block,
+        entry: polib.POEntry,
+        form: Form,
+        text: str,
+        origin: str,
+        findings: Sequence[Finding],
+    ) -> str | None:
         may_omit = form.plural_index is not None and self._rule.is_for_one_number(form.plural_index)
         safe = made_safe(_with_outer_breaks(text, entry.msgid), form.source, entry.flags, may_omit)
         if not safe:

@@ -15,7 +15,7 @@ from sinuhe.errors import InputError
 from sinuhe.formats.pairs import TextPair
 from sinuhe.formats.plurals import PluralRule
 from sinuhe.progress import log
-from sinuhe.storage.lines import damaged, open_bytes
+from sinuhe.storage.lines import TextFile, damaged, open_bytes
 from sinuhe.text.languages import base_language, normal_code
 from sinuhe.text.tokenizer import PLACEHOLDER
 
@@ -35,13 +35,14 @@ def read_po(
     path: Path, source_language: str, target_language: str, skipped: Counter[str]
 ) -> Iterator[tuple[str, str]]:
     """Yield (source, target)."""
-    return (pair[:2] for pair in read_messages(path, source_language, target_language, skipped))
+    return (pair[:2] for pair in read_messages(TextFile(path), source_language, target_language, skipped))
 
 
 def read_messages(
-    path: Path, source_language: str, target_language: str, skipped: Counter[str]
+    file: TextFile, source_language: str, target_language: str, skipped: Counter[str]
 ) -> Iterator[TextPair]:
     """The msgid is the source, unless the catalogue translates into the source."""
+    path = file.path
     catalogue, _ = load_catalogue(path)
     reverse = _is_reversed(path, catalogue.metadata.get("Language", ""), source_language, target_language)
     rule = PluralRule.parse(catalogue.metadata.get("Plural-Forms", "")) or PluralRule.of_language(

@@ -1,8 +1,8 @@
 """Filling the untranslated segments of an XLIFF file."""
 
+from collections.abc import Sequence
 from copy import deepcopy
 from functools import partial
-from pathlib import Path
 
 from lxml import etree
 
@@ -10,11 +10,14 @@ from sinuhe.errors import InputError
 from sinuhe.formats.documents import Gap, require_target
 from sinuhe.formats.xliff.entries import OWN_SUBSTATE, UNITS, Entry, child, entries_of, languages_of, marks_in
 from sinuhe.formats.xml import XML_LANG, XML_SPACE, Element, local_name, parse
+from sinuhe.storage.lines import TextFile
+from sinuhe.text.findings import Finding
 from sinuhe.text.languages import closeness
 
 
 class XliffDocument:
-    def __init__(self, path: Path, source_language: str, target_language: str) -> None:
+    def __init__(self, file: TextFile, source_language: str, target_language: str) -> None:
+        path = file.path
         self._root, self._newline = parse(path)
         if local_name(self._root) != "xliff":
             raise InputError(f"{path} is not XLIFF: its root is <{local_name(self._root)}>. Export it again.")
@@ -39,7 +42,7 @@ class XliffDocument:
         body = etree.tostring(self._root.getroottree(), encoding="unicode")
         return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'.replace("\n", self._newline)
 
-    def _fill(self, entry: Entry, text: str, origin: str) -> str:
+    def _fill(self, entry: Entry, text: str, origin: str, findings: Sequence[Finding]) -> str:
         if not entry.source.fits(text):
             origin = "model"  # with its tags mended, it is no longer what the user wrote
         qualifier = "mt-suggestion" if origin == "model" else "leveraged-tm"

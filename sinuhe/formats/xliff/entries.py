@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sinuhe.formats.inline import Segment
 from sinuhe.formats.pairs import TextPair
 from sinuhe.formats.tmx import other_languages
 from sinuhe.formats.xml import XML_SPACE, Element, inherited, local_name, stream_elements
+from sinuhe.storage.lines import TextFile
 from sinuhe.text.languages import closeness, find_sides
 
 UNITS = ("trans-unit", "unit")  # in version 1 and in version 2
@@ -30,10 +30,10 @@ class Entry(NamedTuple):
 
 
 def read_xliff(
-    path: Path, source_language: str, target_language: str, skipped: Counter[str]
+    file: TextFile, source_language: str, target_language: str, skipped: Counter[str]
 ) -> Iterator[TextPair]:
     sides_of: dict[tuple[str, str], tuple[int, int] | None] = {}
-    for unit in stream_elements(path, *UNITS):
+    for unit in stream_elements(file.path, *UNITS):
         codes = languages_of(unit)
         if codes not in sides_of:
             sides_of[codes] = _sides(*codes, source_language, target_language)
@@ -47,7 +47,7 @@ def read_xliff(
                 yield TextPair(segment.text, segment.text_of(entry.elements[0]), context=entry.context)
     if sides_of and not any(sides_of.values()):
         found = sorted({code for codes in sides_of for code in codes if code})
-        raise other_languages(path, found, source_language, target_language)
+        raise other_languages(file.path, found, source_language, target_language)
 
 
 def languages_of(unit: Element) -> tuple[str, str]:
