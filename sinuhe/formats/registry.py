@@ -53,9 +53,13 @@ def format_of(path: Path | str) -> Format:
     suffix = format_suffix(path)
     if suffix != ".xml":
         return _BY_SUFFIX.get(suffix, TEXT)
+    return _by_root(Path(path)) if Path(path).is_file() else _BY_ROOT["xliff"]  # a pipe is read once
+
+
+def _by_root(path: Path) -> Format:
     from sinuhe.formats.xml import root_name
 
-    root = root_name(Path(path)) if Path(path).is_file() else "xliff"  # a pipe is read once
+    root = root_name(path)
     if root not in _BY_ROOT:
         raise InputError(f"{path} is neither TMX nor XLIFF: its root is <{root}>. Export it as one of those.")
     return _BY_ROOT[root]
@@ -93,9 +97,7 @@ def read_corpus(
     """The pairs of a file that holds both languages. `skipped` counts the units left out, by reason."""
     row = format_of(file.path)
     if row.root and file.path.is_file():  # tools give each other's suffixes to their exports
-        from sinuhe.formats.xml import root_name
-
-        row = _BY_ROOT.get(root_name(file.path), row)
+        row = _by_root(file.path)
     if not row.pairs:
         raise InputError(f"{file.name} is {row.name}, which holds one language. Give a file of pairs.")
     return _load(row.pairs)(file, source_language, target_language, skipped)
