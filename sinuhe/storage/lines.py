@@ -2,8 +2,9 @@
 
 import codecs
 import io
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple, TextIO
@@ -12,6 +13,7 @@ from sinuhe.errors import InputError
 from sinuhe.storage.atomic import replacing
 
 MAX_LINE_BYTES = 1 << 20
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _ENCODING_REMEDY = "Save the file as UTF-8, or name its encoding with --encoding (such as cp1252 or utf-16)."
 
 
@@ -27,6 +29,31 @@ class TextFile(NamedTuple):
 
     def lines(self) -> Iterator[str]:
         return read_lines(self.path, self.encoding)
+
+
+class Segments(TextFile):
+    """Text that a program gave as a list, in the place of a file. A segment may hold line breaks."""
+
+    _segments: list[str]
+
+    @classmethod
+    def of(cls, name: str, segments: Iterable[object]) -> "Segments":
+        text = cls(Path(f"the list `{name}`"))
+        text._segments = [_as_line(item, text.name, number) for number, item in enumerate(segments)]
+        return text
+
+    def lines(self) -> Iterator[str]:
+        return iter(self._segments)
+
+
+def _as_line(segment: object, name: str, number: int) -> str:
+    if not isinstance(segment, str):
+        raise InputError(f"{name}, item {number}: {segment!r:.60} is not a string. Give each segment as one.")
+    if _NOT_TEXT.search(segment):
+        raise InputError(f"{name}, item {number}: a NUL or a lone surrogate is not text. Remove it.")
+    if len(segment) > MAX_LINE_BYTES // 4 and len(segment.encode()) > MAX_LINE_BYTES:
+        raise InputError(f"{name}, item {number}: the segment is over the limit of 1 MB. Split it.")
+    return str(segment).removesuffix("\n").removesuffix("\r")  # as `readlines` leaves them
 
 
 def is_standard_stream(path: Path | str) -> bool:
@@ -55,6 +82,11 @@ def read_lines(path: Path | str, encoding: str = "utf-8-sig") -> Iterator[str]:
         file = io.TextIOWrapper(stream, _codec(encoding), newline="\n")
         try:
             while line := file.readline(MAX_LINE_BYTES + len("\r\n")):
+                if number == 1 and not line.endswith("\n") and "\r" in line[:-1]:
+                    raise InputError(
+                        f"{name}, line 1: its lines end with CR alone, as on old Macs, so it would be read "
+                        "as one line. Save it with LF or CRLF line endings."
+                    )
                 line = line.removesuffix("\n").removesuffix("\r")
                 if len(line) > MAX_LINE_BYTES // 4 and len(line.encode()) > MAX_LINE_BYTES:
                     raise InputError(

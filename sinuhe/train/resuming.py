@@ -1,6 +1,9 @@
 """Deciding whether `train` starts a model, goes on with one, or refuses."""
 
+import hashlib
+import os
 import shutil
+from collections.abc import Iterable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +12,9 @@ from sinuhe.errors import InputError
 from sinuhe.settings import Settings
 from sinuhe.storage.corrections import carry_over
 from sinuhe.storage.directory import CHECKPOINTS, MANIFEST, STAGES, UNPACKED, ModelDirectory, sha256_of
-from sinuhe.storage.lines import is_standard_stream
+from sinuhe.storage.lines import Segments, is_standard_stream
 from sinuhe.storage.metrics import METRICS
-from sinuhe.train.stages.prepare import Inputs
+from sinuhe.train.inputs import LISTABLE, Inputs
 
 # A forced run builds here, so that the model it replaces stays usable until the new one is whole.
 REPLACEMENT = ".replacement"
@@ -25,9 +28,9 @@ class Request:
     """The settings and inputs that were named; the rest are the defaults, or what a model recorded."""
 
     def __init__(self, options: dict[str, Any]) -> None:
-        given = {
-            name: value for name, value in options.items() if value is not None and value not in ((), [])
-        }
+        given = {name: value for name, value in options.items() if value is not None}
+        if not given.get("corpus", True):
+            del given["corpus"]
         self.inputs = {name: _as_input(name, given.pop(name)) for name in _INPUT_NAMES if name in given}
         self.settings = given
         if unknown := set(options) - {*_INPUT_NAMES, *(field.name for field in fields(Settings))}:
@@ -115,21 +118,36 @@ def adopt_replacement(root: Path) -> None:
 
 def _as_input(name: str, value: Any) -> Any:
     if name == "corpus":
-        return tuple(map(Path, [value] if isinstance(value, str | Path) else value))
-    return value if name == "encoding" else Path(value)
+        paths = [value] if isinstance(value, str | os.PathLike) else value
+        return tuple(_as_path(name, path) for path in paths)
+    if name in LISTABLE and isinstance(value, Iterable) and not isinstance(value, str | bytes | set | dict):
+        return Segments.of(name, value)
+    return value if name == "encoding" else _as_path(name, value)
+
+
+def _as_path(name: str, value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        remedy = "Give a file's name, or lists of segments as `source` and `target`."
+        raise InputError(f"`{name}` has {value!r:.60}, which is not a path. {remedy}")
+    return Path(value)
 
 
 def _option(name: str) -> str:
     return _OPTION_NAMES.get(name, "--" + name.replace("_", "-"))
 
 
-def _paths_of(inputs: Inputs, name: str) -> tuple[Path, ...]:
+def _paths_of(inputs: Inputs, name: str) -> tuple[Path | Segments, ...]:
     value = getattr(inputs, name)
     return value if name == "corpus" else (value,) if value else ()
 
 
-def _fingerprint(path: Path) -> dict[str, Any]:
+def _fingerprint(path: Path | Segments) -> dict[str, Any]:
     """A pipe can be read only once, so it has no hash."""
+    if isinstance(path, Segments):
+        digest = hashlib.sha256()
+        for segment in path.lines():
+            digest.update(segment.encode() + b"\0")
+        return {"path": path.name, "sha256": digest.hexdigest()}
     is_file = not is_standard_stream(path) and path.is_file()
     return {"path": str(path.absolute() if is_file else path), "sha256": sha256_of(path) if is_file else None}
 

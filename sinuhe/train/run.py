@@ -14,10 +14,11 @@ from sinuhe.tasks.base import Tasks
 from sinuhe.tasks.open import open_tasks
 from sinuhe.tasks.resources import bytes_of, default_workers
 from sinuhe.train import resuming
+from sinuhe.train.inputs import Inputs
 from sinuhe.train.stages.align import align
 from sinuhe.train.stages.extract import extract_biphrases
 from sinuhe.train.stages.lm import build_language_model
-from sinuhe.train.stages.prepare import Inputs, prepare
+from sinuhe.train.stages.prepare import prepare
 from sinuhe.train.stages.tune import tune_features
 from sinuhe.train.stages.weights import train_weights
 
@@ -49,7 +50,8 @@ def train(
     """Train a model in the directory `model`, or go on with the unfinished one that is there.
 
     `options` are the input files and settings, named like the options of `sinuhe train`, with
-    `source_language` and `target_language` for --from and --to.
+    `source_language` and `target_language` for --from and --to. Training, dev and monolingual text
+    may be lists of segments instead of files.
     """
     root, request = Path(model), resuming.Request(options)
     if until is not None and until not in STAGES:

@@ -35,6 +35,21 @@ def test_only_a_line_feed_ends_a_line(tmp_path):
     assert list(read_lines(tmp_path / "a")) == ["a\rb\u2028c\x85d\fe", "f"]
 
 
+@pytest.mark.parametrize("text", ["a\rb", "a\rb\r", "some words\r" * 200_000], ids=["bare", "ended", "2 MB"])
+@pytest.mark.parametrize(("name", "encoding"), [("a", "utf-8"), ("a", "utf-16"), ("a.gz", "utf-8")])
+def test_a_file_with_only_carriage_returns_is_refused(tmp_path, text, name, encoding):
+    data = text.encode(encoding)
+    (tmp_path / name).write_bytes(gzip.compress(data) if name == "a.gz" else data)
+    with pytest.raises(InputError, match=r"line 1: its lines end with CR alone.*LF or CRLF"):
+        next(read_lines(tmp_path / name, encoding))
+
+
+@pytest.mark.parametrize(("data", "lines"), [(b"a\r", ["a"]), (b"a\nb\rc", ["a", "b\rc"])])
+def test_a_carriage_return_in_an_unended_last_line_is_not_refused(tmp_path, data, lines):
+    (tmp_path / "a").write_bytes(data)
+    assert list(read_lines(tmp_path / "a")) == lines
+
+
 @pytest.mark.parametrize("good_lines", [0, 2, 5000])
 def test_a_decoding_error_names_its_line(tmp_path, good_lines):
     (tmp_path / "a").write_bytes(b"fine\n" * good_lines + b"caf\xe9\nmore\n")

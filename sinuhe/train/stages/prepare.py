@@ -3,8 +3,7 @@
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, fields
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import msgpack
@@ -22,71 +21,14 @@ from sinuhe.formats.registry import read_corpus
 from sinuhe.progress import log, progress
 from sinuhe.settings import Settings
 from sinuhe.storage.directory import StageWriter
-from sinuhe.storage.lines import TextFile, is_standard_stream, name_of, require_file
 from sinuhe.tasks.base import Tasks
 from sinuhe.text.casing import Truecaser
 from sinuhe.text.spacing import habits_from
+from sinuhe.train.inputs import SIDES, Inputs
 
 Item = TypeVar("Item")
 
 _CHUNK_CHARACTERS = 1_500_000
-_SIDES = ("source", "target")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Inputs:
-    """The files that a model is trained from. Each is named like its option of `sinuhe train`."""
-
-    source: Path | None = None
-    target: Path | None = None
-    corpus: tuple[Path, ...] = ()
-    dev_source: Path | None = None
-    dev_target: Path | None = None
-    alignments: Path | None = None
-    lm: Path | None = None
-    monolingual_source: Path | None = None
-    monolingual_target: Path | None = None
-    source_vectors: Path | None = None
-    target_vectors: Path | None = None
-    dictionary: Path | None = None
-    encoding: str = "utf-8-sig"
-
-    def paths(self) -> list[Path]:
-        single = (
-            getattr(self, item.name) for item in fields(self) if item.name not in ("corpus", "encoding")
-        )
-        return [*self.corpus, *(path for path in single if path is not None)]
-
-    def file(self, name: str) -> TextFile | None:
-        path = getattr(self, name)
-        return None if path is None else TextFile(path, self.encoding)
-
-    def corpus_files(self) -> list[TextFile]:
-        return [TextFile(path, self.encoding) for path in self.corpus]
-
-    def check(self, settings: Settings) -> None:
-        """Refuse bad combinations and missing files, without reading any."""
-        for names in (_SIDES, ("dev_source", "dev_target"), ("source_vectors", "target_vectors")):
-            if (getattr(self, names[0]) is None) != (getattr(self, names[1]) is None):
-                first, second = (name.replace("_", "-") for name in names)
-                raise InputError(f"--{first} and --{second} go together. Give both.")
-        if self.source is None and not self.corpus:
-            raise InputError("There is no text to train on. Give --source and --target, or --corpus.")
-        if self.source is not None and self.corpus:
-            raise InputError("Give either --source and --target, or --corpus, but not both.")
-        if self.alignments is not None and (self.corpus or not settings.tokenized):
-            raise InputError(
-                "--alignments needs --tokenized, --source and --target, because links count the tokens of "
-                "each line. Give the tokenised files that were aligned, or leave --alignments out."
-            )
-        if not settings.embeddings and (self.source_vectors or self.dictionary):
-            raise InputError(
-                "--no-embeddings leaves no use for vectors or --dictionary. Drop one or the other."
-            )
-        if sum(map(is_standard_stream, self.paths())) > 1:
-            raise InputError("Only one input can be standard input (-). Give the others as files.")
-        for path in self.paths():
-            require_file(path)
 
 
 @dataclass
@@ -111,7 +53,7 @@ class _Corpus:
 
 def prepare(inputs: Inputs, settings: Settings, stage: StageWriter, tasks: Tasks) -> None:
     inputs.check(settings)
-    collectors = {side: TextCollector() for side in _SIDES}
+    collectors = {side: TextCollector() for side in SIDES}
     dev = _read_dev(inputs, settings, collectors)
     train = _read_training(inputs, settings, collectors, stage, tasks)
     if dev is None:
@@ -133,7 +75,7 @@ def prepare(inputs: Inputs, settings: Settings, stage: StageWriter, tasks: Tasks
         stage.save_json("text-target-spacing", habits_from(sum((c.spacing for c in train.chunks), Counter())))
     if inputs.alignments is not None:
         links = concatenate([chunk.links for chunk in train.chunks])
-        _refuse_one_based(links, inputs.alignments)
+        _refuse_one_based(links, inputs.name_of("alignments"))
         stage.save_arrays("given-links", links)
     stage.report.update(_report(train, dev))
 
@@ -145,7 +87,7 @@ def _read_dev(inputs: Inputs, settings: Settings, collectors: dict[str, TextColl
     pairs = list(read_parallel(source, target))
     dev = _Corpus()
     _add(dev, encode_pairs((1, pairs), settings, ""), collectors)
-    _require_pairs(dev, [source.path, target.path])
+    _require_pairs(dev, [source.name, target.name])
     return dev
 
 
@@ -166,12 +108,12 @@ def _read_training(
                 advance(len(pairs))
         spool.seek(0)
         chunks = ((line, list(map(TextPair._make, pairs))) for line, pairs in msgpack.Unpacker(spool))
-        results = tasks.map(encode_pairs, chunks, settings, name_of(inputs.alignments or ""))
+        results = tasks.map(encode_pairs, chunks, settings, inputs.name_of("alignments"))
         with progress("Tokenising", sum(sizes)) as advance:
             for chunk, size in zip(results, sizes, strict=True):
                 _add(train, chunk, collectors)
                 advance(size)
-    _require_pairs(train, inputs.corpus or [path for path in (inputs.source, inputs.target) if path])
+    _require_pairs(train, [file.name for file in inputs.corpus_files()] or list(map(inputs.name_of, SIDES)))
     return train
 
 
@@ -222,28 +164,26 @@ def _split(corpus: _Corpus, seed: int) -> tuple[_Corpus, _Corpus]:
     return train, _Corpus(corpus.keeping(in_dev).chunks)
 
 
-def _require_pairs(corpus: _Corpus, paths: Sequence[Path]) -> None:
+def _require_pairs(corpus: _Corpus, names: Sequence[str]) -> None:
     if corpus.size == 0:
         cause = f"all were skipped ({_listed(corpus.skipped)})" if corpus.skipped else "nothing is there"
         raise InputError(
-            f"There is no usable pair in {' and '.join(map(name_of, paths))}: {cause}. "
+            f"There is no usable pair in {' and '.join(names)}: {cause}. "
             "Give translated text, a sentence to a segment."
         )
 
 
-def _refuse_one_based(links: Ragged, path: Path) -> None:
+def _refuse_one_based(links: Ragged, name: str) -> None:
     """Such links are all in range if no last word happens to be linked."""
     if (links.tokens >> LINK_SHIFT).min() > 0 and (links.tokens & LINK_MASK).min() > 0:
         raise InputError(
-            f"{name_of(path)}, line 1 to the end: no link has position 0, so the links look 1-based. "
+            f"{name}, line 1 to the end: no link has position 0, so the links look 1-based. "
             "Subtract 1 from every position."
         )
 
 
 def _report(train: _Corpus, dev: _Corpus) -> dict[str, Any]:
-    words = {
-        f"{side}_words": sum(len(text.sentences.tokens) for text in train.texts(side)) for side in _SIDES
-    }
+    words = {f"{side}_words": sum(len(text.sentences.tokens) for text in train.texts(side)) for side in SIDES}
     log.info("%s pairs to train on and %s for dev", f"{train.size:,}", f"{dev.size:,}")
     for name, corpus in (("the corpus", train), ("the dev set", dev)):
         if corpus.skipped:

@@ -1,0 +1,72 @@
+"""What a model is trained from."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from sinuhe.errors import InputError
+from sinuhe.settings import Settings
+from sinuhe.storage.lines import Segments, TextFile, is_standard_stream, require_file
+
+SIDES = ("source", "target")
+# These may be given as lists of strings instead of files.
+LISTABLE = (*(kind + side for kind in ("", "dev_", "monolingual_") for side in SIDES), "alignments")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """The files that a model is trained from. Each is named like its option of `sinuhe train`."""
+
+    source: Path | Segments | None = None
+    target: Path | Segments | None = None
+    corpus: tuple[Path, ...] = ()
+    dev_source: Path | Segments | None = None
+    dev_target: Path | Segments | None = None
+    alignments: Path | Segments | None = None
+    lm: Path | None = None
+    monolingual_source: Path | Segments | None = None
+    monolingual_target: Path | Segments | None = None
+    source_vectors: Path | None = None
+    target_vectors: Path | None = None
+    dictionary: Path | None = None
+    encoding: str = "utf-8-sig"
+
+    def paths(self) -> list[Path]:
+        single = (
+            getattr(self, item.name) for item in fields(self) if item.name not in ("corpus", "encoding")
+        )
+        return [*self.corpus, *(path for path in single if isinstance(path, Path))]
+
+    def file(self, name: str) -> TextFile | None:
+        given = getattr(self, name)
+        return TextFile(given, self.encoding) if isinstance(given, Path) else given
+
+    def name_of(self, name: str) -> str:
+        file = self.file(name)
+        return "" if file is None else file.name
+
+    def corpus_files(self) -> list[TextFile]:
+        return [TextFile(path, self.encoding) for path in self.corpus]
+
+    def check(self, settings: Settings) -> None:
+        """Refuse bad combinations and missing files, without reading any."""
+        for names in (SIDES, ("dev_source", "dev_target"), ("source_vectors", "target_vectors")):
+            if (getattr(self, names[0]) is None) != (getattr(self, names[1]) is None):
+                first, second = (name.replace("_", "-") for name in names)
+                raise InputError(f"--{first} and --{second} go together. Give both.")
+        if self.source is None and not self.corpus:
+            raise InputError("There is no text to train on. Give --source and --target, or --corpus.")
+        if self.source is not None and self.corpus:
+            raise InputError("Give either --source and --target, or --corpus, but not both.")
+        if self.alignments is not None and (self.corpus or not settings.tokenized):
+            raise InputError(
+                "--alignments needs --tokenized, --source and --target, because links count the tokens of "
+                "each line. Give the tokenised files that were aligned, or leave --alignments out."
+            )
+        if not settings.embeddings and (self.source_vectors or self.dictionary):
+            raise InputError(
+                "--no-embeddings leaves no use for vectors or --dictionary. Drop one or the other."
+            )
+        if sum(map(is_standard_stream, self.paths())) > 1:
+            raise InputError("Only one input can be standard input (-). Give the others as files.")
+        for path in self.paths():
+            require_file(path)
