@@ -6,9 +6,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import intrinsic, register_jitable
+
+from sinuhe.arrays.kernel_cache import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,19 +17,10 @@ as_int = cast(Callable[[Any], int], np.int64)
 as_index = cast(Callable[[Any], int], np.uint32)  # unsigned, which spares the test for a negative index
 
 
-class _QuickCache(FunctionCache):
-    """Numba's own cache spends half a second importing the compiler and SciPy before it loads any code."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
 def _compile(function: Function, **options: Any) -> Function:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher: Any = njit(**options)(function)
-    dispatcher._cache = _QuickCache(function)
+    dispatcher._cache = cache_for(function)
     return cast(Function, dispatcher)
 
 
