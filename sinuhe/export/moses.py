@@ -1,8 +1,10 @@
 """Writing a model's corpus, alignments, tables and language model in Moses's formats."""
 
+import gzip
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from sinuhe.arrays.links import LINK_MASK, LINK_SHIFT
@@ -16,6 +18,8 @@ from sinuhe.lm.query import LanguageModel
 from sinuhe.progress import log
 from sinuhe.storage.directory import ModelDirectory
 from sinuhe.storage.lines import writing_lines
+
+_KENLM_ORDERS = range(2, 7)  # of a build with the default KENLM_MAX_ORDER
 
 
 def export(model: Path | str, folder: Path | str, *, force: bool = False) -> list[Path]:
@@ -96,3 +100,18 @@ def _write_tables(directory: ModelDirectory, phrase_path: Path, reordering_path:
 def _write_language_model(directory: ModelDirectory, path: Path) -> None:
     lm = directory.load_arrays("lm/words", LanguageModel)
     write_arpa(lm, directory.load_vocabulary("prepare/target-words"), path)
+    _warn_of_order(path)
+
+
+def _warn_of_order(arpa: Path) -> None:
+    """The file's order counts, which need not be that of the settings: the model may have been imported."""
+    with gzip.open(arpa, "rb") as file:
+        order = sum(line.startswith(b"ngram ") for line in takewhile(bytes.strip, file))
+    if order not in _KENLM_ORDERS:
+        log.warning(
+            "%s has order %d, and a stock KenLM, which Moses uses, loads only orders 2 to 6. "
+            "Train with such an --lm-order%s.",
+            arpa.name,
+            order,
+            f", or build KenLM with KENLM_MAX_ORDER={order}" if order > 1 else "",
+        )

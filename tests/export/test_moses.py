@@ -1,12 +1,15 @@
 import gzip
 import math
 from collections import Counter
+from contextlib import nullcontext
+from importlib.util import find_spec
 
 import pytest
 from typer.testing import CliRunner
 
 import sinuhe
 from corpus_helpers import write
+from model_cases import untrained_model
 from sinuhe.cli.main import app
 from sinuhe.errors import InputError
 from sinuhe.export.moses import export
@@ -95,3 +98,16 @@ def test_an_unfinished_model_gives_what_it_has_and_files_are_not_replaced_unaske
     assert [path.read_text() for path in own.parent.iterdir()] == ["mine\n"]
     names = [path.name for path in export(model, own.parent, force=True)]
     assert (names, len(lines_of(own))) == (["corpus.de", "corpus.en", "corpus.align"], len(CORPUS))
+
+
+@pytest.mark.parametrize("order", [1, 2, 6, 7])
+def test_an_order_that_kenlm_refuses_gets_a_warning(order, tmp_path, cli):
+    model = untrained_model(tmp_path, ["a"] * 2, ["b c d e f g h"] * 2, ["0-0"] * 2, lm_order=order)
+    done = cli("export", model.root, tmp_path / "moses")
+    is_refused = order in (1, 7)
+    assert (done.returncode, f"warning: lm.arpa.gz has order {order}" in done.stderr) == (0, is_refused)
+    if find_spec("kenlm"):
+        import kenlm
+
+        with pytest.raises(OSError) if is_refused else nullcontext():
+            kenlm.Model(str(write(tmp_path / "lm.arpa", lines_of(tmp_path / "moses/lm.arpa.gz"))))
