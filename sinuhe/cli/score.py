@@ -16,7 +16,7 @@ def score(
     tokenized: Annotated[bool, Option("--tokenized", help="Only split on white space.")] = False,
     lowercase: Annotated[bool, Option("--lowercase", help="Ignore case.")] = False,
     baseline: Annotated[Path | None, Option(help="Another translation, to test the difference from.")] = None,
-    language: Annotated[str | None, Option("--to", help="The language; it matters for zh and ja.")] = None,
+    language: Annotated[str | None, Option("--to", help="The language; zh, ja and ko need it.")] = None,
     encoding: Annotated[str, Option(help="The encoding of the files.")] = "utf-8",
     as_json: AsJson = False,
 ) -> None:

@@ -1,18 +1,19 @@
 """BLEU and chrF, by sacreBLEU."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from sinuhe.errors import InputError
+from sinuhe.progress import log
 from sinuhe.text.languages import base_language
-from sinuhe.text.tokenizer import split_on_spaces
 
 if TYPE_CHECKING:
     from sacrebleu.metrics import BLEU
 
-# sacreBLEU's own choice for Japanese needs MeCab, which is not installed with it.
-_BLEU_TOKENIZERS = {"zh": "zh", "ja": "char"}
 _BOOTSTRAP_SAMPLES = 1000
 
 
@@ -61,22 +62,25 @@ def score(
     baseline: Sequence[str] | None = None,
 ) -> Scores:
     """`references` holds one whole translation of the test set for each translator."""
-    from sacrebleu.metrics import BLEU, CHRF
+    from sacrebleu.metrics import CHRF
 
     _check_sizes(hypotheses, references, baseline)
-    hypotheses, references = _cleaned(hypotheses), [_cleaned(reference) for reference in references]
-    tokenizer = "none" if tokenized else _BLEU_TOKENIZERS.get(base_language(target_language or ""), "13a")
-    bleu = BLEU(lowercase=lowercase, tokenize=tokenizer, force=True, references=references)
+    # sacreBLEU takes text as it is, so its signature alone would promise another number.
+    lines = chain(hypotheses, *references, baseline or ())
+    composing = "" if all(unicodedata.is_normalized("NFC", line) for line in lines) else "|unicode:nfc"
+    hypotheses, references = _composed(hypotheses), [_composed(reference) for reference in references]
+    bleu = _bleu(references, base_language(target_language or ""), tokenized, lowercase)
+    _warn_of_short_lines(bleu, {"the translation": hypotheses, "the references": chain(*references)})
     chrf = CHRF(lowercase=lowercase, references=references)
     result = bleu.corpus_score(hypotheses, None)
     baseline_bleu, p_value = (
-        (None, None) if baseline is None else _compare(bleu, hypotheses, _cleaned(baseline))
+        (None, None) if baseline is None else _compare(bleu, hypotheses, _composed(baseline))
     )
     return Scores(
         bleu=result.score,
         chrf=chrf.corpus_score(hypotheses, None).score,
-        signature=str(bleu.get_signature()),
-        chrf_signature=str(chrf.get_signature()),
+        signature=f"{bleu.get_signature()}{composing}",
+        chrf_signature=f"{chrf.get_signature()}{composing}",
         segments=len(hypotheses),
         precisions=tuple(result.precisions),
         brevity_penalty=result.bp,
@@ -86,8 +90,38 @@ def score(
     )
 
 
-def _cleaned(lines: Sequence[str]) -> list[str]:
-    return [" ".join(split_on_spaces(line)) for line in lines]
+def _composed(lines: Sequence[str]) -> list[str]:
+    """A model writes composed accents, whatever form its corpus and the references have."""
+    return [unicodedata.normalize("NFC", line) for line in lines]
+
+
+def _bleu(references: Sequence[Sequence[str]], language: str, tokenized: bool, lowercase: bool) -> "BLEU":
+    """With sacreBLEU's own tokeniser for the language, where that is installed."""
+    from sacrebleu.metrics import BLEU
+
+    make = partial(BLEU, lowercase=lowercase, force=True, references=references)
+    if tokenized:
+        return make(tokenize="none")
+    try:
+        return make(trg_lang=language)
+    except RuntimeError:  # Japanese and Korean need MeCab
+        log.warning(
+            "BLEU counts characters (tok:char), so it is not sacreBLEU's usual number for this language. "
+            'For that, install MeCab: pip install "sacrebleu[%s]"',
+            language,
+        )
+        return make(tokenize="char")
+
+
+def _warn_of_short_lines(bleu: "BLEU", texts: dict[str, Iterable[str]]) -> None:
+    for name, lines in texts.items():
+        if all(len(bleu.tokenizer(line).split()) < bleu.max_ngram_order for line in lines):
+            log.warning(
+                "No line of %s has four tokens, so BLEU, which needs 4-grams, says nothing here. Go by chrF. "
+                "For Chinese, Japanese or Korean, name the language with --to.",
+                name,
+            )
+            return
 
 
 def _check_sizes(
