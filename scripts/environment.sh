@@ -1,4 +1,5 @@
 # Sourced by the other scripts. `use_environment EXTRA` makes or updates .venv-EXTRA and puts it on the path.
+# `use_environment EXTRA lowest` does so for .venv-lowest, with the oldest dependencies that are allowed.
 # It needs only Python and PyPI. Set PYTHON to choose the interpreter.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -25,10 +26,22 @@ print(hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[
 END
 }
 
+# First what users install, at its lowest; then the extra's own tools, at whatever versions fit those.
+install_lowest() {
+    local python=$1/bin/python extra=$2 for_users
+    for_users=$(grep -o '"sinuhe\[[^]]*\]"' "$root/pyproject.toml" | grep -o '\[.*\]')
+    "$python" -m pip install --quiet --disable-pip-version-check uv
+    "$python" -m uv pip install --quiet --python "$python" --resolution lowest-direct --editable "$root$for_users"
+    "$python" -m uv pip freeze --quiet --python "$python" --exclude-editable >"$1/lowest.txt"
+    "$python" -m uv pip install --quiet --python "$python" --constraint "$1/lowest.txt" --editable "$root[$extra]"
+}
+
 use_environment() {
-    local extra=$1 environment=$root/.venv-$1 interpreter wanted
+    local extra=$1 lowest=${2:-} environment=$root/.venv-${2:-$1} interpreter wanted
     if [[ -n ${PYTHON:-} ]]; then
         interpreter=$(find_python "$PYTHON")
+    elif [[ $lowest ]]; then
+        interpreter=$(find_python python3.11) # old releases have no wheels for newer ones
     else
         interpreter=$(find_python python3 python3.13 python3.12 python3.11 python)
     fi
@@ -37,16 +50,21 @@ use_environment() {
     if [[ $(cat "$environment/made-for" 2>/dev/null) != "$wanted" ]]; then
         echo "Installing Sinuhe and its dependencies in $environment" >&2
         "$interpreter" -m venv --clear "$environment"
-        "$environment/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$root[$extra]"
+        if [[ $lowest ]]; then
+            install_lowest "$environment" "$extra"
+        else
+            "$environment/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$root[$extra]"
+        fi
         echo "$wanted" >"$environment/made-for"
     fi
     export PATH=$environment/bin:$PATH
-    use_kernel_cache
+    use_kernel_cache "$lowest"
 }
 
 # Numba's cache does not notice a change to a helper in another file, so each state of the source gets its own.
+# Two versions of Numba would overwrite each other's, so the argument tells environments apart.
 use_kernel_cache() {
-    NUMBA_CACHE_DIR=$root/.cache/numba/$(hash_of 'sinuhe/**/*.py' 'server/**/*.py' 'clients/**/*.py')
+    NUMBA_CACHE_DIR=$root/.cache/numba/$(hash_of 'sinuhe/**/*.py' 'server/**/*.py' 'clients/**/*.py')${1:-}
     export NUMBA_CACHE_DIR
     mkdir -p "$NUMBA_CACHE_DIR"
     touch "$NUMBA_CACHE_DIR"
