@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from starlette.requests import ClientDisconnect
 
 import sinuhe
-from sinuhe.formats.html import LONG_TEXT
+from sinuhe.formats.prose.plain import LONG_TEXT
 from sinuhe.translate.options import Options
 from sinuhe.translate.protocol import Translating
 from sinuhe.translate.results import Translation

@@ -9,7 +9,9 @@ from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
 from sinuhe.errors import InputError
-from sinuhe.formats.html import LONG_TEXT, Document, Html, PlainText
+from sinuhe.formats.documents import Document
+from sinuhe.formats.prose.plain import LONG_TEXT
+from sinuhe.formats.registry import document_of_text, text_formats
 from sinuhe.translate.options import Options
 from sinuhe.translate.results import Translation
 from sinuhe.web.access import Access
@@ -68,9 +70,9 @@ async def _translate(
     documents = await _documents(texts, parameters.text("format", "text"))
     wanted = parameters.count("alternatives", _MOST_ALTERNATIVES)
     options = options_by_alternatives[0 if sum(map(len, texts)) > LONG_TEXT else wanted]
-    segments = [segment for document in documents for segment in document.segments]
+    segments = [gap.text for document in documents for gap in document.gaps]
     results = iter(await backend.translate(segments, options, request.is_disconnected))
-    versions = [_versions(document, list(islice(results, len(document.segments)))) for document in documents]
+    versions = [_versions(document, list(islice(results, len(document.gaps)))) for document in documents]
 
     answer: dict[str, list[Any]] = {"translatedText": [best for best, *_ in versions]}
     if wanted:
@@ -89,15 +91,22 @@ def _check_languages(backend: Backend, source: str, target: str) -> None:
 
 
 async def _documents(texts: list[str], form: str) -> list[Document]:
-    if form == "text":
-        return [PlainText(text) for text in texts]
-    if form == "html":
-        return await run_in_threadpool(lambda: [Html(text) for text in texts])
-    raise InputError(f"{form[:40]} format is not supported. Use text or html.")
+    if form not in text_formats():
+        offer = " or ".join(sorted(text_formats(), reverse=True))
+        raise InputError(f"{form[:40]} format is not supported. Use {offer}.")
+    if sum(map(len, texts)) <= LONG_TEXT:  # quicker than a change of threads
+        return [document_of_text(text, form) for text in texts]
+    return await run_in_threadpool(lambda: [document_of_text(text, form) for text in texts])
 
 
 def _versions(document: Document, results: list[list[Translation]]) -> list[str]:
     """The document's distinct translations, best first. The nth takes each segment's nth, if it has one."""
-    ranks = range(max(map(len, results), default=1))
-    texts = ([nbest[rank if rank < len(nbest) else 0].text for nbest in results] for rank in ranks)
-    return list(dict.fromkeys(map(document.filled, texts)))
+    versions = []
+    for rank in range(max(map(len, results), default=1)):
+        for gap, nbest in zip(document.gaps, results, strict=True):
+            for translation in [*nbest[rank : rank + 1], *nbest]:
+                if gap.fill(translation.text, translation.origin, translation.findings):
+                    break
+        content = document.render()
+        versions.append(content if isinstance(content, str) else content.decode())
+    return list(dict.fromkeys(versions))

@@ -1,17 +1,19 @@
 """A request's parameters, from its query and its body, within the size limits."""
 
 import json
-from email import message_from_bytes, policy
+from collections.abc import AsyncGenerator
 from typing import Any
 from urllib.parse import parse_qsl
 
 from fastapi import HTTPException, Request
+from starlette.formparsers import MultiPartException, MultiPartParser
 
 from sinuhe.errors import InputError
 from sinuhe.storage.lines import MAX_LINE_BYTES
 
 MAX_REQUEST_BYTES = 10 << 20
 MAX_TEXTS = 10_000
+_MOST_FIELDS = 2 * MAX_TEXTS
 # Most clients read no answer until they have sent everything, so a refused body is still taken, up to this.
 _MOST_DISCARDED_BYTES = 10 * MAX_REQUEST_BYTES
 
@@ -24,7 +26,7 @@ class Parameters:
     async def of(cls, request: Request) -> "Parameters":
         body = await _read_body(request)
         try:
-            return cls(_form(request.scope["query_string"]) | (_parse(body, request) if body else {}))
+            return cls(_form(request.scope["query_string"]) | (await _parse(body, request) if body else {}))
         except UnicodeError:
             raise InputError("Invalid request: the text is not valid UTF-8. Send it as UTF-8.") from None
         except (ValueError, RecursionError) as error:
@@ -91,7 +93,7 @@ async def _read_body(request: Request) -> bytes:
     return b"".join(blocks)
 
 
-def _parse(body: bytes, request: Request) -> dict[str, Any]:
+async def _parse(body: bytes, request: Request) -> dict[str, Any]:
     kind = media_type(request)
     if kind == "application/json":
         content = json.loads(body.decode("utf-8-sig"))
@@ -99,7 +101,7 @@ def _parse(body: bytes, request: Request) -> dict[str, Any]:
             raise ValueError("it is not a JSON object")
         return content
     if kind == "multipart/form-data":
-        return _multipart(body, request.headers["content-type"])
+        return await _multipart(body, request)
     if body.lstrip().startswith(b"{"):
         raise ValueError("JSON needs the header Content-Type: application/json")
     return _form(body)
@@ -107,21 +109,33 @@ def _parse(body: bytes, request: Request) -> dict[str, Any]:
 
 def _form(encoded: bytes) -> dict[str, Any]:
     fields = parse_qsl(
-        encoded.decode("utf-8-sig"), keep_blank_values=True, errors="strict", max_num_fields=2 * MAX_TEXTS
+        encoded.decode("utf-8-sig"), keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS
     )
     return _gathered(fields)
 
 
-def _multipart(body: bytes, content_type: str) -> dict[str, Any]:
-    if body.count(b"\n--") > 2 * MAX_TEXTS:
-        raise ValueError("it has too many parts")
-    header = f"Content-Type: {content_type}\r\n\r\n".encode()
-    message = message_from_bytes(header + body, policy=policy.compat32)
+async def _multipart(body: bytes, request: Request) -> dict[str, Any]:
+    body.decode()  # refuses what Starlette would read as Latin-1
+
+    async def stream() -> AsyncGenerator[bytes, None]:
+        yield body
+
+    parser = MultiPartParser(
+        request.headers,
+        stream(),
+        max_files=_MOST_FIELDS,
+        max_fields=_MOST_FIELDS,
+        max_part_size=MAX_REQUEST_BYTES,
+    )
+    try:
+        form = await parser.parse()
+    except MultiPartException as error:
+        raise ValueError(error.message.rstrip(".")) from None
     fields = []
-    for part in message.walk():
-        name, content = part.get_param("name", header="content-disposition"), part.get_payload(decode=True)
-        if isinstance(name, str) and isinstance(content, bytes):
-            fields.append((name, content.decode("utf-8-sig")))
+    for name, value in form.multi_items():
+        text = value if isinstance(value, str) else (await value.read()).decode()
+        fields.append((name, text.removeprefix("\ufeff")))
+    await form.close()
     return _gathered(fields)
 
 

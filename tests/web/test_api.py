@@ -17,6 +17,13 @@ from toy_corpus import toy_pairs
 from web_helpers import ENGLISH, GERMAN, PAIR, send, served, served_model, translate
 
 JSON = {"Content-Type": "application/json"}
+MULTIPART = {"Content-Type": "multipart/form-data; boundary=x"}
+
+
+def multipart(*texts, disposition=b""):
+    fields = [(b"source", b"de"), (b"target", b"en"), *((b"q", text) for text in texts)]
+    part = b'--x\r\nContent-Disposition: form-data; name="%s"%s\r\n\r\n%s\r\n'
+    return b"".join(part % (name, disposition, value) for name, value in fields) + b"--x--"
 
 
 @pytest.fixture(autouse=True)
@@ -50,22 +57,20 @@ def test_a_published_client_works(url):
 
 def test_json_forms_and_queries_agree(url):
     fields = {"q": "Die Frau öffnet das Fenster.", "source": "DE-at", "target": "en_GB"}
-    parts = [
-        f'--x\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{fields[name]}\r\n' for name in fields
-    ]
     answers = [
         send(url, "/translate", fields),
         send(url, "/translate", urlencode(fields)),
         send(url, "/translate?" + urlencode(fields)),
         send(url, "/translate?" + urlencode(fields), method="GET"),
+        send(url, "/translate", multipart(fields["q"].encode()), MULTIPART),
         send(
             url,
             "/translate",
-            ("".join(parts) + "--x--").encode(),
-            {"Content-Type": "multipart/form-data; boundary=x"},
+            multipart(fields["q"].encode("utf-8-sig"), disposition=b"; filename=a"),
+            MULTIPART,
         ),
     ]
-    assert [answer for _, answer, _ in answers] == [{"translatedText": "The woman opens the window."}] * 5
+    assert [answer for _, answer, _ in answers] == [{"translatedText": "The woman opens the window."}] * 6
 
 
 def test_a_list_is_answered_with_lists(url):
@@ -90,6 +95,12 @@ def test_html_keeps_its_markup(url):
     assert answer["translatedText"] == page.format(ENGLISH, "The woman buys the", "boat")
 
 
+def test_html_has_alternatives_too(url):
+    plain = translate(url, GERMAN, alternatives=2)["alternatives"]
+    answer = translate(url, f'<p title="Haus">{GERMAN}</p>', format="html", alternatives=2)
+    assert answer["alternatives"] == [f'<p title="Haus">{text}</p>' for text in plain]
+
+
 @pytest.mark.parametrize(
     ("body", "headers", "status", "cause"),
     [
@@ -106,6 +117,11 @@ def test_html_keeps_its_markup(url):
         (b"[]", JSON, 400, "not a JSON object"),
         (b'{"q": "a"}', {}, 400, "Content-Type: application/json"),
         (b"q=%F6&source=de&target=en", {}, 400, "UTF-8"),
+        pytest.param(multipart(b"\xf6"), MULTIPART, 400, "UTF-8", id="multipart in Latin-1"),
+        pytest.param(b"q=a", MULTIPART, 400, "cannot be read", id="multipart without parts"),
+        pytest.param(multipart(b"a" * (2**20 + 1)), MULTIPART, 413, "line of q", id="a long part"),
+        pytest.param(multipart(*[b""] * 10_001), MULTIPART, 413, "10,000 texts", id="many parts"),
+        pytest.param(multipart(*[b""] * 20_001), MULTIPART, 400, "Too many fields", id="more parts"),
         ({"q": "ä" * 600_000, **PAIR}, {}, 413, "1 MB"),
         ({"q": [""] * 10_001, **PAIR}, {}, 413, "10,000 texts"),
         ({"q": "a\n" * 4_000_000, **PAIR}, {"Connection": "close"}, 413, "10 MB"),

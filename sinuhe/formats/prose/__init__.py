@@ -1,0 +1,1 @@
+"""Documents of running text in one language, whose translation replaces that text."""
