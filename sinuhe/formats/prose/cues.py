@@ -111,6 +111,8 @@ def _continues(sentence: list[Fragment], ahead: list[Fragment], language: str) -
     if _OPENING.match(opening)["turn"] or _voice(following) not in ("", _voice(sentence[0])):
         return False
     is_lower = starts_in_lower_case(following.text)
+    if not is_lower and not any(has_word(each.words) for each in sentence):
+        return False  # a year or a count, shown alone
     if _ELLIPSIS.search(last.text):
         is_sure = is_lower or bool(_ELLIPSIS.search(opening.rstrip()))
         if not is_sure:

@@ -13,7 +13,7 @@ import regex
 from lxml import etree
 
 from sinuhe.formats.prose.docx_items import CHARACTERS, NOT_IN_XML, PROPERTIES, Container, Node, sibling_name
-from sinuhe.formats.prose.passages import Item, Passage, cut, has_word, items_of, partners
+from sinuhe.formats.prose.passages import Item, Passage, cut, has_word, items_of, partners, text_item
 from sinuhe.formats.prose.sentences import UNSPACED
 from sinuhe.formats.xml import XML_SPACE, Element, local_name
 from sinuhe.text.languages import closeness
@@ -142,12 +142,12 @@ def _with_formats_paired(items: list[Item], usual: str) -> Iterator[Item]:
         stretch = list(_merged(item for _, item in group))
         if key == usual:
             yield from stretch
-        else:
-            yield from (
-                Item("open", name=_FORMAT, payload=stretch[0].payload),
-                *stretch,
-                Item("close", name=_FORMAT),
-            )
+            continue
+        [item] = stretch
+        # The spaces round words go outside the pair, unless they are all there is, as in a form's blank.
+        before, words, after = item.text.partition(item.text.strip(" ") or item.text)
+        pair = Item("open", name=_FORMAT, payload=item.payload), text_item(words), Item("close", name=_FORMAT)
+        yield from (each for each in (text_item(before), *pair, text_item(after)) if each.name or each.text)
 
 
 def _merged(items: Iterator[Item]) -> Iterator[Item]:

@@ -17,7 +17,7 @@ from sinuhe.text.languages import closeness
 TEMPLATE = r"\{\{(?:(?!\{\{)[\s\S]){0,500}?\}\}|\{%(?:(?!\{%)[\s\S]){0,500}?%\}"  # Jinja, Liquid, Hugo, Vue
 _TEMPLATE = re.compile(f"({TEMPLATE})")
 _ENTITY = re.compile(r"&#?\w{1,32};")
-_ATTRIBUTE = re.compile(r"""([^\s"'<>/=]+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""")
+_ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s"'<>/=]+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""")
 _TEXT_ATTRIBUTES = ("alt", "title", "placeholder", "aria-label", "aria-description", "aria-placeholder")
 _TEXT_METAS = ("description", "og:title", "og:description", "twitter:title", "twitter:description")
 # A start tag ends these elements, whose end tags may be left out.

@@ -29,6 +29,7 @@ _DISGUISES = [
         (r"(?::::.*|\[!\w+\][+-]?|\[TOC\]|\{%[^%]*%\}|\{\{[<%][^}]*\}\}|\{:[^}]*\})[ \t]*$", "#"),
     ]
 ]
+_LINK_AT_END = re.compile(r"[^\s\w!*(]\[(?!\^)")
 _Edit = tuple[int, int, list[Part]]
 
 
@@ -96,6 +97,8 @@ class MarkdownDocument:
         )
         items = reader.items(source, joints)
         self._html.end_paragraph()
+        if len(cut(items)) > 1:
+            place = place._replace(is_shared=True, may_touch_link=bool(_LINK_AT_END.search(source)))
         return cut(items, partial(write_markdown, place))
 
     def _html_block(self, spans: list[tuple[int, int]]) -> list[Part]:

@@ -22,6 +22,8 @@ class Place(NamedTuple):
     block: str  # the type of the token that opens it; empty for an image's description
     environment: dict[str, Any]
     width: int  # of its longest line
+    is_shared: bool = False  # with other passages, whose bare signs could pair up with this one's
+    may_touch_link: bool = False  # which a final ! would make an image
 
 
 def write_markdown(place: Place, passage: Passage, items: list[Item]) -> list[Item] | None:
@@ -87,6 +89,8 @@ def _escaped(items: Iterator[Item], passage: Passage, place: Place, is_strict: b
     spellings = {item.text: item.written for item in texts if len(item.text) == 1 and not item.text.isalnum()}
     bare = {sign for item in texts if item.written == item.text for sign in item.text}
     spellings = {sign: spelt for sign, spelt in spellings.items() if sign not in bare}
+    if place.is_shared:
+        bare -= set("\\`*_[]<~")
     own = "".join(map(re.escape, spellings))
     pattern = re.compile(f"{_SYNTAX.pattern}|[{own}]") if own else _SYNTAX
 
@@ -99,6 +103,8 @@ def _escaped(items: Iterator[Item], passage: Passage, place: Place, is_strict: b
             text = pattern.sub(spelt, item.text)
             if place.block == "paragraph_open" and (not previous or _JOINT.search(previous.written)):
                 text = _BLOCK_START.sub(r"\g<0>\\", text)
+            if place.may_touch_link and not is_strict:
+                text = re.sub(r"!\Z", r"\\!", text)
             if is_strict:  # what would join its neighbour: an image's !, a link's address, a heading's end
                 text = re.sub(r"(?<!\\)[!#](?= *\Z)|\A[(:]", r"\\\g<0>", text)
             item = item._replace(written=text)

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from sinuhe.formats.documents import Gap
-from sinuhe.formats.prose.sentences import runs_on
+from sinuhe.formats.prose.sentences import ends_sentence, runs_on
 from sinuhe.text.findings import Finding
 
 SPACE = " \t\r\n\f"
@@ -119,7 +119,11 @@ def cut(items: Iterable[Item], write: Writer | None = None, peel: bool = True) -
     parts: list[Part] = []
     for is_block, group in groupby(_with_breaks_decided(list(items)), lambda item: item.kind == "block"):
         for run in _chunks(group):
-            parts += [Passage(run, write, peel)] if not is_block and has_word(run) else run
+            marks = set(_note_marks(run)) if peel and not is_block else set()
+            for is_mark, positions in groupby(range(len(run)), marks.__contains__):
+                stretch = [run[position] for position in positions]
+                is_text = not is_block and not is_mark and has_word(stretch)
+                parts += [Passage(stretch, write, peel)] if is_text else stretch
     return parts
 
 
@@ -142,14 +146,16 @@ def partners(items: Sequence[Item]) -> dict[int, int]:
 
 
 def _chunks(items: Iterable[Item]) -> Iterator[list[Item]]:
-    chunk, count = list[Item](), 0
+    """Cut outside any pair, if there is such a place near the limit."""
+    chunk, count, depth = list[Item](), 0, 0
     for item in items:
         needed = len(_STAND_IN.findall(item.text)) if item.kind == "text" else 1
-        if count + needed > _MOST_STAND_INS and chunk:
+        if count + needed > _MOST_STAND_INS - (0 if depth else 99) and chunk:
             yield chunk
             chunk, count = [], 0
         chunk.append(item)
         count += needed
+        depth += (item.kind == "open") - (item.kind == "close")
     yield chunk
 
 
@@ -160,6 +166,23 @@ def _with_breaks_decided(items: list[Item]) -> Iterator[Item]:
         is_inside = len(line) == 1 and line[0].kind == "break" and runs_on(texts[number], texts[number + 2])
         for item in line:
             yield item._replace(kind="block") if item.kind == "break" and not is_inside else item
+
+
+def _note_marks(items: list[Item]) -> Iterator[int]:
+    """The positions of markup without words that clings to a sentence's end, as a footnote's number does."""
+    pairs, position, before, marks = partners(items), 0, "", list[int]()
+    while position < len(items):
+        stop = max(position, pairs.get(position, position)) + 1
+        unit = items[position:stop]
+        is_markup = unit[0].kind == "single" or position in pairs
+        if is_markup and not has_word(unit) and not before[-1:].isspace() and ends_sentence(before):
+            marks += range(position, stop)
+        else:
+            yield from marks if unit[0].text[:1].isspace() else ()
+            marks = []
+            before = before[-80:] + "".join("\0" if item.kind == "single" else item.text for item in unit)
+        position = stop
+    yield from marks
 
 
 def _trimmed(items: list[Item]) -> list[Item]:
@@ -200,6 +223,10 @@ def _peeled(items: list[Item], with_markup: bool) -> tuple[list[Item], list[Item
             last -= 1
         elif with_markup and pairs.get(first) == last:
             first, last = first + 1, last - 1
+        elif with_markup and pairs.get(first) == first + 1:  # an icon or an anchor
+            first += 2
+        elif with_markup and pairs.get(last) == last - 1:
+            last -= 2
         else:
             break
     return items[:first], items[first : last + 1], items[last + 1 :]

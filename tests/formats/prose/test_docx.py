@@ -65,7 +65,7 @@ MARK = '<bookmarkStart w:id="0"/><bookmarkEnd w:id="0"/>'
             run("A dog &amp; &lt;b&gt;.") + MARK,
         ),
         (
-            run("Ein ") + run("ro", BOLD) + run("ter", BOLD) + run(" Hut") + NOTE,
+            run("Ein ") + run("ro", BOLD) + run("ter ", BOLD) + run("Hut") + NOTE,
             {"Ein <1>roter</1> Hut<2/>": "Un chapeau<2/> <1>rouge</1>"},
             run("Un chapeau") + NOTE + run(" ") + run("rouge", BOLD),
         ),

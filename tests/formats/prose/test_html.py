@@ -75,6 +75,13 @@ def test_a_break_inside_a_sentence_does_not_end_it(tmp_path):
     assert filled(document, str.upper).decode() == "<p>EIN HUND<br>LÄUFT.<br>MAX MUSTER<br>BERLIN</p>"
 
 
+def test_icons_and_the_marks_of_notes_stay_in_place(tmp_path):
+    source = '<i class="icon"></i> Es sind <b>5</b>.<a href="#n"><sup>1</sup></a> Gut so.<sup>2</sup>'
+    document = opened(tmp_path, "a.html", source)
+    assert texts(document) == ["Es sind <1>5</1>.", "Gut so."]
+    assert filled(document, str.upper).lower().decode() == source.lower()
+
+
 def test_a_template_keeps_its_code(tmp_path):
     document = opened(tmp_path, "a.html", '{% if a > "b" %}Hallo {{ user | title }}!{% endif %}')
     assert filled(document, str.upper) == b'{% if a > "b" %}HALLO {{ user | title }}!{% endif %}'

@@ -62,7 +62,7 @@ def test_only_text_is_handed_over(tmp_path):
     assert texts(opened(tmp_path, "a.md", PAGE)) == [
         *("Ein <1>roter</1> Hut", "Zweiter Titel"),
         "Ein Hund läuft über die <1>grüne Wiese</1>, siehe <2>das Haus</2>, <3>die Karte</3> und "
-        "<4>Berlin</4> mit <5/>, <6/> und <7>mehr</7>.<8/>",
+        "<4>Berlin</4> mit <5/>, <6/> und <7>mehr</7>.",
         *("Mein Haus", "ein Bild", "Fett", "Eine Frau singt ein Lied.", "Max Muster", "Berlin"),
         *("Name", "Wert", "ein | Strich", "<1/> gut", "Ein Absatz in HTML"),
         *("Eine Note am Fuß.", "Ihr zweiter Absatz."),
@@ -87,6 +87,7 @@ def test_line_endings_and_the_mark_stay(tmp_path, ending):
         ("eins zwei\ndrei", "one three - 1. four", "one three - 1.\nfour"),
         ("a [b] c\n\n[b]: /u", "x <1>y</1> z", "x [y][b] z\n\n[b]: /u"),
         ("a [b][] c\n\n[b]: /u", "x!<1>y</1> z", "x\\![y][b] z\n\n[b]: /u"),
+        ("So.[1](/u)", "Yes!", "Yes\\![1](/u)"),
         ("a _b_ c", "x<1>y</1>z", "x*y*z"),
         ("a **b** c", "語<1>「語」</1>語", "語<strong>「語」</strong>語"),
         ("a *b* c", "x<1> y </1>z", "x *y* z"),
@@ -129,6 +130,11 @@ def test_what_is_not_text_stays(tmp_path, template):
     document = opened(tmp_path, "a.md", template.format("Wort", "Wort"))
     expected = template.format("WORT", "WORT").replace("ist.", "IST.").replace("war.", "WAR.")
     assert filled(document, str.upper) == expected
+
+
+def test_signs_in_neighbouring_sentences_do_not_pair_up(tmp_path):
+    document = opened(tmp_path, "a.md", "Eins * so.\nZwei * so.")
+    assert filled(document, {"Eins * so.": "*One.", "Zwei * so.": "Two*."}) == "\\*One.\nTwo\\*."
 
 
 @needs_cmark

@@ -60,6 +60,7 @@ def subtitles(*cues, pause=0):
             {"Ein <1>Hund</1> läuft schnell weg.": "A <1>very big dog</1> runs."},
             ["A <b>very big</b>", "<b>dog</b> runs."],
         ),
+        (["13", "Ein Hund läuft."], {"Ein Hund läuft.": "A dog runs."}, ["13", "A dog runs."]),
         (["Ich wollte...", "...gehen."], {"Ich wollte gehen.": "I wanted out."}, ["I wanted...", "...out."]),
         (["<i>Auf\nWiedersehen</i>", "dann."], {"Auf Wiedersehen dann.": "Bye."}, ["<i>Bye.</i>", "Bye."]),
         (["Da ist Dr.\nMeier."], {"Da ist Dr. Meier.": "彼は、田中先生です。"}, ["彼は、\n田中先生です。"]),
