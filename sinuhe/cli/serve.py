@@ -10,7 +10,7 @@ from typer import Option
 
 from sinuhe.cli.network import Keys
 from sinuhe.cli.options import Workers
-from sinuhe.cli.translate import Encoding, GlossaryFile, Model, Server, terms_in
+from sinuhe.cli.translate import Encoding, GlossaryEncoding, GlossaryFile, Model, Server, terms_in
 from sinuhe.errors import InputError, SinuheError
 from sinuhe.progress import log
 from sinuhe.tasks.resources import default_workers
@@ -34,6 +34,7 @@ def serve(
         list[str] | None, Option(metavar="NAME", help="Without a key, answer to this host name too.")
     ] = None,
     glossary: GlossaryFile = None,
+    glossary_encoding: GlossaryEncoding = None,
     encoding: Encoding = "utf-8",
     workers: Workers = None,
     server: Server = None,
@@ -59,7 +60,9 @@ def serve(
         listen(endpoint) as listener,
         _backend(model, server, workers, keys, insecure) as backend,
     ):
-        backend.options = Options(glossary=terms_in(glossary, backend.settings, encoding))
+        backend.options = Options(
+            glossary=terms_in(glossary, backend.settings, glossary_encoding or encoding)
+        )
         log.info("Translating %s to %s. Ctrl-C stops.", backend.source.name, backend.target.name)
         print(url_of(listener), flush=True)
         http_server(web_app(backend, access)).run([listener])

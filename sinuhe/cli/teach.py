@@ -24,6 +24,10 @@ def teach(
     file: Annotated[
         Path | None, Option("-i", "--input", "--file", help="Pairs to teach, in any format of --corpus.")
     ] = None,
+    source_file: Annotated[
+        Path | None, Option("--source", metavar="FILE", help="A catalogue, or a segment to a line.")
+    ] = None,
+    target_file: Annotated[Path | None, Option("--target", metavar="FILE", help="Its translation.")] = None,
     show: Annotated[bool, Option("--list", help="Print what was taught.")] = False,
     remove: Annotated[
         list[str] | None, Option(metavar="SOURCE", help="Forget this correction. Repeat it for several.")
@@ -32,11 +36,15 @@ def teach(
     as_json: AsJson = False,
 ) -> None:
     """Correct a translation. The sentence comes back as taught, and its new phrases are used in others."""
-    if [source is not None, file is not None, show, bool(remove)].count(True) != 1 or (source is None) != (
-        target is None
+    tasks = [source is not None, file is not None, source_file is not None, show, bool(remove)]
+    if (
+        tasks.count(True) != 1
+        or (source is None) != (target is None)
+        or (source_file is None) != (target_file is None)
     ):
         raise InputError(
-            "Give one of: a SOURCE and its TARGET, each in quotes; -i FILE; --list; --remove SOURCE."
+            "Give one of: a SOURCE and its TARGET, each in quotes; -i FILE; "
+            "--source FILE and --target FILE; --list; --remove SOURCE."
         )
     if show:
         _list(model, as_json)
@@ -44,20 +52,25 @@ def teach(
         _remove(model, remove, as_json)
     else:
         translator = sinuhe.load(model)
-        pairs = _read(TextFile(file, encoding), translator) if file else [(source or "", target or "")]
+        files = [TextFile(path, encoding) for path in (file, source_file, target_file) if path]
+        pairs = _read(files, translator) if files else [(source or "", target or "")]
         _report(len(pairs), translator.teach_all(pairs), as_json)
 
 
-def _read(file: TextFile, translator: "sinuhe.Translator") -> list[tuple[str, str]]:
+def _read(files: list[TextFile], translator: "sinuhe.Translator") -> list[tuple[str, str]]:
+    from sinuhe.formats.parallel import read_parallel
     from sinuhe.formats.registry import read_corpus
 
     settings, skipped = translator.settings, Counter[str]()
-    units = read_corpus(file, settings.source_language, settings.target_language, skipped)
+    if len(files) == 2:
+        units = read_parallel(*files)
+    else:
+        units = read_corpus(files[0], settings.source_language, settings.target_language, skipped)
     pairs = [(unit.source, unit.target) for unit in units if unit.source.strip() and unit.target.strip()]
     left_out = ", ".join(f"{count:,} {reason}" for reason, count in (+skipped).items())
     if not pairs:
         raise InputError(
-            f"{file.name} holds no translated pair ({left_out or 'it is empty'}). Nothing was taught."
+            f"{files[-1].name} holds no translated pair ({left_out or 'it is empty'}). Nothing was taught."
         )
     if left_out:
         log.info("Left out: %s", left_out)

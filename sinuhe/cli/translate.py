@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -37,11 +38,14 @@ Encoding = Annotated[str, Option(help="The encoding of the input files.")]
 GlossaryFile = Annotated[
     Path | None, Option(metavar="FILE", help="Terms with their translations; a term alone is kept as it is.")
 ]
+GlossaryEncoding = Annotated[
+    str | None, Option(metavar="ENCODING", help="The glossary's encoding, if it is not that of --encoding.")
+]
 NoMemory = Annotated[bool, Option("--no-memory", help="Decode even segments that were trained on or taught.")]
 
 # JSON allows these as they are, but many readers of lines would break at them.
 _OTHER_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
-_DOCUMENT_HELP = "A segment to a line, or a PO, POT or XLIFF file to fill; - is stdin."
+_DOCUMENT_HELP = "A segment to a line, or a catalogue or document, known by its name; - is stdin."
 
 
 def translate(
@@ -53,6 +57,7 @@ def translate(
     beam: Beam = None,
     nbest: Annotated[int | None, Option(metavar="N", help="Write n-best lists, in Moses's layout.")] = None,
     glossary: GlossaryFile = None,
+    glossary_encoding: GlossaryEncoding = None,
     no_memory: NoMemory = False,
     as_json: Annotated[
         bool, Option("--json", "--jsonl", help="Write JSON lines, with word alignments and confidence.")
@@ -64,24 +69,32 @@ def translate(
     insecure: Insecure = False,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Translate text, one output line for each input line, or fill a PO, POT or XLIFF file."""
-    from sinuhe.formats.registry import is_document
-    from sinuhe.translate.documents import fill_document
+    """Translate text line by line, or a catalogue or a document in its own format."""
+    from sinuhe.formats.registry import is_document, require_document
+    from sinuhe.translate.documents import fill_document, findings_summary
 
     options = Options(mode, beam, 1 if nbest is None else nbest, memory=not no_memory, details=as_json)
     options = replace(options, features=nbest is not None)
     for path in filter(None, (source, glossary)):
         require_file(path)
-    if is_document(source) and (as_json or nbest is not None):
-        raise InputError(f"{source} is filled in its own format. --json and --nbest are for plain text.")
+    if is_structured := is_document(source):
+        require_document(source, output)
+        if as_json or nbest is not None:
+            raise InputError(f"{source} is filled in its own format. --json and --nbest are for plain text.")
     with _translator(model, server, workers, cluster, bind, keys, insecure) as translator:
-        options = replace(options, glossary=terms_in(glossary, translator.settings, encoding))
-        if is_document(source):
-            log.info("%s", fill_document(translator, source, output, options, encoding))
-            return
-        results = translator.translate_stream(_lines_of(TextFile(source, encoding)), options)
-        layout = _json_line if as_json else _plain_line if nbest is None else _nbest_line
-        _write(results, output, layout)
+        options = replace(
+            options, glossary=terms_in(glossary, translator.settings, glossary_encoding or encoding)
+        )
+        if is_structured:
+            report = fill_document(translator, source, output, options, encoding)
+            log.info("%s", report)
+            findings = report.findings
+        else:
+            results = translator.translate_stream(_lines_of(TextFile(source, encoding)), options)
+            layout = _json_line if as_json else _plain_line if nbest is None else _nbest_line
+            findings = _write(results, output, layout)
+    if findings:
+        log.info("%s", findings_summary(findings))
 
 
 def terms_in(glossary: Path | None, settings: Settings, encoding: str) -> list[tuple[str, str]]:
@@ -89,7 +102,10 @@ def terms_in(glossary: Path | None, settings: Settings, encoding: str) -> list[t
         return []
     from sinuhe.translate.glossary import read_glossary
 
-    return read_glossary(TextFile(glossary, encoding), settings)
+    try:
+        return read_glossary(TextFile(glossary, encoding), settings)
+    except InputError as error:  # --encoding would also change how the text is read
+        raise InputError(str(error).replace("with --encoding", "with --glossary-encoding")) from None
 
 
 def _lines_of(file: TextFile) -> Iterable[str]:
@@ -101,7 +117,9 @@ def _lines_of(file: TextFile) -> Iterable[str]:
 
 def _write(
     results: Iterable[list[Translation]], output: Path, layout: Callable[[int, Translation], str]
-) -> None:
+) -> dict[str, int]:
+    """Gives the findings of the best translations, counted by kind."""
+    kinds = Counter[str]()
     with (
         writing_lines(output) as file,
         nullcontext(lambda _: None) if is_standard_stream(output) else progress("Translating") as advance,
@@ -109,7 +127,9 @@ def _write(
         for number, translations in enumerate(results):
             for translation in translations:
                 file.write(layout(number, translation))
+            kinds.update(finding.kind for best in translations[:1] for finding in best.findings)
             advance(1)
+    return kinds
 
 
 def evaluate(
@@ -122,6 +142,7 @@ def evaluate(
     mode: Mode = "beam",
     beam: Beam = None,
     glossary: GlossaryFile = None,
+    glossary_encoding: GlossaryEncoding = None,
     no_memory: NoMemory = False,
     workers: Workers = None,
     cluster: Cluster = None,
@@ -139,7 +160,7 @@ def evaluate(
             reference,
             mode=mode,
             beam=beam,
-            glossary=terms_in(glossary, translator.settings, encoding),
+            glossary=terms_in(glossary, translator.settings, glossary_encoding or encoding),
             memory=not no_memory,
             lowercase=lowercase,
             encoding=encoding,

@@ -5,23 +5,27 @@ So a segment from a TMX memory matches the same segment in an XLIFF file.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from copy import deepcopy
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
-from sinuhe.formats.xml import Element, local_name
+from sinuhe.formats.xml import NOT_IN_XML, Element, local_name
 
 _TAG = re.compile(r'(<g id="\d+">|</g>|<x id="\d+"/>)')
 _CLOSE = "</g>"
 _CONTAINERS = ("g", "pc", "hi", "mrk")
 _OPENER_OF = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
 _INDENTATION = re.compile(r"(?<=\S)[ \t]*\n[ \t]+(?=\S)")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 Node: TypeAlias = Element | str
+Run: TypeAlias = tuple[Element, str]  # an element's "text" or "tail"
+
+
+class _Protected(str):
+    """Text that is not translated."""
 
 
 class _Code(NamedTuple):
@@ -32,17 +36,20 @@ class _Code(NamedTuple):
 
 
 class Segment:
-    """The content of an element. With `unwrap`, a line break before indentation is only a space."""
+    """The content of an element. With `unwrap`, a line break before indentation is only a space.
 
-    def __init__(self, element: Element, unwrap: bool = False) -> None:
-        self._unwrap = unwrap
-        self._content = _content_of(element)
+    `protected` are runs of text that marks outside the element keep from translation.
+    """
+
+    def __init__(self, element: Element, unwrap: bool = False, protected: Container[Run] = ()) -> None:
+        self._unwrap, self._protected = unwrap, protected
+        self._content = _content_of(element, protected)
         self._codes = list(_codes_in(self._content))
         self.text = self._render(self._content, {id(code): n for n, code in enumerate(self._codes, 1)})
 
     def text_of(self, translation: Element) -> str:
         """Its text under this segment's numbers. A code that only the translation has is left out."""
-        content = _content_of(translation)
+        content = _content_of(translation, self._protected)
         unused, numbers = dict(enumerate(self._codes, 1)), {}
         for describe in (_identity, _is_pair):
             waiting: dict[object, list[int]] = {}
@@ -63,8 +70,30 @@ class Segment:
                 return False
         return sorted(tags) == sorted(_TAG.findall(self.text))
 
+    def keeps_order(self, text: str) -> bool:
+        """Whether each sequence of codes with canReorder="no" is still in one piece, and in its order."""
+        sequences: list[list[int]] = []
+        for number, code in enumerate(self._codes, 1):
+            rule = None if isinstance(code.nodes[0], str) else code.nodes[0].get("canReorder")
+            if rule == "firstNo" or (rule == "no" and not sequences):
+                sequences.append([])
+            if rule in ("firstNo", "no"):
+                sequences[-1].append(number)
+        tags, own = _TAG.findall(text), _TAG.findall(self.text)
+        for numbers in sequences:
+            first, last = (
+                next(at for at, tag in enumerate(own) if f'"{n}"' in tag) for n in (numbers[0], numbers[-1])
+            )
+            if "".join(own[first : last + 1]) not in "".join(tags):
+                return False
+        return True
+
     def write(self, text: str, into: Element) -> None:
         """Replace the element's content. Text that does not fit takes the place of the longest run."""
+        if self.fits(text) and not self.keeps_order(text):
+            pieces = _TAG.split(text)
+            pieces[1::2] = _TAG.findall(self.text)
+            text = "".join(pieces)
         if not self.fits(text):
             pieces = _TAG.split(self.text)
             longest = max(range(0, len(pieces), 2), key=lambda at: len(pieces[at].strip()))
@@ -72,7 +101,7 @@ class Segment:
             pieces[longest] = _TAG.sub("", text)
             text = "".join(pieces)
         into.text, into[:] = None, []
-        self._build(iter(_TAG.split(_NOT_IN_XML.sub("", text))), into)
+        self._build(iter(_TAG.split(NOT_IN_XML.sub("", text))), into)
 
     def _build(self, pieces: Iterator[str], parent: Element) -> None:
         """Use up the pieces as far as the end of the current pair."""
@@ -110,32 +139,53 @@ def _pieces(content: list[_Code | str], numbers: dict[int, int]) -> Iterator[str
             yield from (f'<g id="{numbers[id(item)]}">', *_pieces(item.content, numbers), _CLOSE)
 
 
-def _content_of(element: Element) -> list[_Code | str]:
-    nodes: list[Node] = [element.text or ""]
+def without_tags(text: str) -> str:
+    return _TAG.sub("", text)
+
+
+def _content_of(element: Element, protected: Container[Run]) -> list[_Code | str]:
+    nodes = _run(element, "text", protected)
     for child in element:
-        nodes += [child, child.tail or ""] if local_name(child) else [child.tail or ""]
-    return _grouped(nodes)
+        nodes += [child] * bool(local_name(child)) + _run(child, "tail", protected)
+    return _grouped(nodes, protected)
 
 
-def _grouped(nodes: list[Node]) -> list[_Code | str]:
+def _run(element: Element, side: str, protected: Container[Run]) -> list[Node]:
+    text = getattr(element, side) or ""
+    if not text.strip() or (element, side) not in protected:
+        return [text]
+    before, core, after = text.partition(text.strip())
+    return [before, _Protected(core), after]
+
+
+def _grouped(nodes: list[Node], protected: Container[Run]) -> list[_Code | str]:
     """A start and an end that are not both here, or that cross another pair, stay two separate codes."""
     content: list[_Code | str] = []
     position = 0
     while position < len(nodes):
         node, last = nodes[position], position
-        if isinstance(node, str):
+        if isinstance(node, _Protected):
+            content.append(_Code([str(node)]))
+        elif isinstance(node, str):
             # Text that looks like our tags is carried like a code, and so comes back as text.
             content += [_Code([piece]) if at % 2 else piece for at, piece in enumerate(_TAG.split(node))]
         else:
             last = _end_of(nodes, position)
-            if node.get("translate") == "no" or node.get("mtype") == "protected":
+            is_off = node.get("translate") == "no" or node.get("mtype") == "protected"
+            if is_off and not any(map(_opts_in, nodes[position : last + 1])):
                 content.append(_Code(nodes[position : last + 1]))
             elif last > position:
-                content.append(_Code([node, nodes[last]], _grouped(nodes[position + 1 : last])))
+                content.append(_Code([node, nodes[last]], _grouped(nodes[position + 1 : last], protected)))
             else:
-                content.append(_Code([node], _content_of(node) if local_name(node) in _CONTAINERS else None))
+                content.append(
+                    _Code([node], _content_of(node, protected) if local_name(node) in _CONTAINERS else None)
+                )
         position = last + 1
     return content
+
+
+def _opts_in(node: Node) -> bool:
+    return not isinstance(node, str) and any(it.get("translate") == "yes" for it in node.iter(etree.Element))
 
 
 def _end_of(nodes: list[Node], position: int) -> int:

@@ -14,7 +14,6 @@ from sinuhe.storage.lines import TextFile
 
 SAMPLE_LINES = 1000
 _PIPES = "|||"
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\W*')  # Excel's own first line
 _SPREADSHEET_CELL = r'(?:"(?:[^"]|"")*+(?:"|\Z)|[^"\t\n]*+)'
 _SPREADSHEET_TSV = re.compile(rf"{_SPREADSHEET_CELL}(?:[\t\n]{_SPREADSHEET_CELL})*+")
@@ -37,8 +36,6 @@ def read_rows(file: TextFile) -> Iterator[Row]:
 
 def _split(file: TextFile) -> Iterator[tuple[int, list[str]]]:
     name, suffix = file.name, format_suffix(file.path)
-    if suffix in _WORKBOOKS:
-        raise InputError(f"{name} is a workbook. Save its sheet as CSV UTF-8, and give that file.")
     rest = file.lines()
     sample = list(islice(rest, SAMPLE_LINES))
     if len(sample) == 1 and "\r" in sample[0]:

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from sinuhe.errors import InputError
+from sinuhe.formats.names import format_suffix
 from sinuhe.formats.pairs import TextPair
 from sinuhe.formats.rows import SAMPLE_LINES, Row, read_rows
 from sinuhe.storage.lines import TextFile
@@ -19,6 +20,9 @@ _TARGET_TITLE = re.compile(
     r"(target|tgt|trg|translation|translated|msgstr|ziel|zieltext|übersetzung|cible|traduction)"
     r"([ _-]?(text|term|string))?"
 )
+_LONE_TERMS = "To keep terms of several words as they are, repeat one of them after a tab."
+_TWO_FILES = "Training also takes the two languages in two files, with --source and --target."
+_COMMENT = re.compile(r"#+(\s|$)")
 _CODE = re.compile(r"([a-z]{2,3})([-_@][a-z0-9]{2,8}){0,2}")
 
 
@@ -43,16 +47,23 @@ def read_pairs(
     *,
     keep_untranslated: bool = False,
 ) -> Iterator[tuple[str, str]]:
-    """Yield (source, target). With `keep_untranslated`, a row with only a source gives (source, "")."""
+    """Yield (source, target).
+
+    `keep_untranslated` is for a glossary: a row with only a source gives (source, ""). As in OmegaT's, a line
+    may be a comment, and so may a third column after a tab.
+    """
     name, rows = file.name, read_rows(file)
+    if keep_untranslated:
+        rows = (row for row in rows if len(row.cells) > 1 or not _COMMENT.match(row.cells[0]))
     sample = list(islice(rows, SAMPLE_LINES))
-    columns = _from_header(sample, source_language, target_language, name) or _first_two(sample)
+    has_comments = keep_untranslated and format_suffix(file.path) != ".csv"
+    columns = _from_header(sample, source_language, target_language, name) or _first_two(sample, has_comments)
     one_column = bool(sample) and all(len(row.cells) == 1 for row in sample)
     if one_column and (not keep_untranslated or _looks_unsplit([row.cells[0] for row in sample])):
         raise InputError(
             f"{name}, line {sample[0].line}: there is only one column. Put a tab or ||| between source and "
-            "target, or a comma or semicolon in a file named .csv. Training also takes the two languages "
-            "in two files, with --source and --target."
+            "target, or a comma or semicolon in a file named .csv. "
+            + (_LONE_TERMS if keep_untranslated else _TWO_FILES)
         )
     for line, cells in chain(sample[columns.first_row :], rows):
         if len(cells) > columns.width:
@@ -71,13 +82,21 @@ def read_pairs(
 
 def _looks_unsplit(terms: list[str]) -> bool:
     """Whether a list of lone terms is rather a table whose separator was not expected."""
+    if all(" " in term for term in terms) and not all(map(_is_name, terms)):
+        return True
     return any(all(mark in term for term in terms) for mark in (";,=" if len(terms) > 1 else ";="))
 
 
-def _first_two(sample: list[Row]) -> _Columns:
+def _is_name(term: str) -> bool:
+    """Such as Visual Studio, Bank of England or Windows 11."""
+    first, *_, last = term.split()
+    return first != first.lower() and (last != last.lower() or last[0].isdigit())
+
+
+def _first_two(sample: list[Row], has_comments: bool) -> _Columns:
     """A sheet may start with empty columns."""
     first = min((next(at for at, cell in enumerate(row.cells) if cell) for row in sample), default=0)
-    return _Columns(first, first + 1, first + 2, 0)
+    return _Columns(first, first + 1, first + 2 + has_comments, 0)
 
 
 def _from_header(sample: list[Row], source_language: str, target_language: str, name: str) -> _Columns | None:

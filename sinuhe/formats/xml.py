@@ -1,5 +1,6 @@
 """Parsing XML with nothing fetched from outside the file."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,15 +15,15 @@ Element: TypeAlias = etree._Element
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SELF_CONTAINED: dict[str, Any] = {"resolve_entities": "internal", "load_dtd": False, "no_network": True}
 
 
-def parse(path: Path) -> tuple[Element, str]:
-    """The root, and the file's line ending, which the parser hides."""
-    with _reading(path) as stream:
-        content = stream.read()
-        root = etree.fromstring(content, etree.XMLParser(strip_cdata=False, **_SELF_CONTAINED))
-    return root, "\r\n" if b"\r\n" in content else "\n"
+def parse(content: bytes, name: str) -> Element:
+    try:
+        return etree.fromstring(content, etree.XMLParser(**_SELF_CONTAINED))
+    except etree.XMLSyntaxError as error:
+        raise _invalid(name, error) from None
 
 
 def stream_elements(path: Path, *names: str) -> Iterator[Element]:
@@ -60,11 +61,15 @@ def _reading(path: Path) -> Iterator[IO[bytes]]:
         try:
             yield stream
         except etree.XMLSyntaxError as error:
-            raise InputError(f"{name_of(path)}, line {error.lineno or 1}: {_explained(error)}") from None
+            raise _invalid(name_of(path), error) from None
         except MemoryError:
             raise
         except Exception as error:  # each decompressor has its own exception types
             raise damaged(name_of(path), error) from None
+
+
+def _invalid(name: str, error: etree.XMLSyntaxError) -> InputError:
+    return InputError(f"{name}, line {error.lineno or 1}: {_explained(error)}")
 
 
 def _explained(error: etree.XMLSyntaxError) -> str:

@@ -1,20 +1,24 @@
 """Filling the untranslated units of a document."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sinuhe.errors import InputError
 from sinuhe.formats.documents import Gap
-from sinuhe.formats.registry import open_document
+from sinuhe.formats.registry import open_document, require_document
 from sinuhe.progress import log, progress
 from sinuhe.storage.lines import TextFile, writing_lines
+from sinuhe.text.findings import Finding
 from sinuhe.translate.options import Options
 from sinuhe.translate.results import Translation
 
 if TYPE_CHECKING:
     from sinuhe.translate.protocol import Translating
+
+_ALTERNATIVES = 100  # the length of the n-best list in which one that fits is looked for
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,14 @@ class DocumentReport:
     memory: int = 0
     taught: int = 0
     left: int = 0  # still untranslated, because the translation could not take the source's arguments
+    findings: dict[str, int] = field(default_factory=dict)  # by kind
 
     @property
     def filled(self) -> int:
         return self.model + self.memory + self.taught
 
-    def to_json(self) -> dict[str, int]:
-        return {"filled": self.filled, **asdict(self)}
+    def to_json(self) -> dict[str, Any]:
+        return {"filled": self.filled, **{name: it for name, it in asdict(self).items() if it != {}}}
 
     def __str__(self) -> str:
         return (
@@ -53,6 +58,7 @@ def fill_document(
     options = options or Options()
     if options.nbest > 1:
         raise InputError(f"{source} has room for one translation of each segment. Leave --nbest out.")
+    require_document(source, output)
     settings = translator.settings
     document = open_document(
         TextFile(Path(source), encoding), settings.source_language, settings.target_language
@@ -63,22 +69,56 @@ def fill_document(
         for text, translations in zip(texts, translator.translate_stream(texts, options), strict=True):
             best[text] = translations[0]
             advance(1)
-        outcomes = Counter(_fill(gap, best[gap.text], translator) for gap in document.gaps)
+        outcomes, kinds = Counter[str](), Counter[str]()
+        for gap in document.gaps:
+            outcome, findings = _fill(gap, best[gap.text], translator, options)
+            outcomes[outcome] += 1
+            kinds.update(finding.kind for finding in findings)
         content = document.render()
         file.buffer.write(content.encode() if isinstance(content, str) else content)
-    return DocumentReport(document.kept, **outcomes)
+    return DocumentReport(document.kept, findings=dict(kinds), **outcomes)
 
 
-def _fill(gap: Gap, translation: Translation, translator: "Translating") -> str:
-    """The field of the report that counts this gap."""
-    text = translation.text
+def findings_summary(kinds: Mapping[str, int]) -> str:
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in Counter(kinds).most_common())
+    return f"Findings to review: {counts}."
+
+
+def _fill(
+    gap: Gap, best: Translation, translator: "Translating", options: Options
+) -> tuple[str, tuple[Finding, ...]]:
+    """The field of the report that counts this gap, and the findings of what it got."""
     memory = getattr(translator, "memory", None)  # a server is sent only the text
-    if translation.origin == "memory" and gap.context and memory is not None:
-        text = _in_context(text, memory.lookup(gap.text), memory.lookup(gap.text, gap.context))
-    outcome = gap.fill(text, translation.origin, translation.findings)
-    if outcome is None:
-        log.warning("%.80r is left untranslated: %.80r does not fit its placeholders.", gap.text, text)
-    return outcome or "left"
+    if best.origin == "memory" and gap.context and memory is not None:
+        text = _in_context(best.text, memory.lookup(gap.text), memory.lookup(gap.text, gap.context))
+        best = replace(best, text=text)
+    objection = gap.objection(best.text)
+    # A person's wording is not given up for the model's only because it is long.
+    if objection and best.origin == "model" and (found := _fill_otherwise(gap, best, translator, options)):
+        return found
+    findings = (*best.findings, objection) if objection else best.findings
+    if outcome := gap.fill(best.text, best.origin, findings):
+        return outcome, findings
+    if found := _fill_otherwise(gap, best, translator, options):
+        return found
+    log.warning("%.80r is left untranslated: %.80r does not fit its placeholders.", gap.text, best.text)
+    return "left", ()
+
+
+def _fill_otherwise(
+    gap: Gap, best: Translation, translator: "Translating", options: Options
+) -> tuple[str, tuple[Finding, ...]] | None:
+    """With the model's first alternative that suits the file, unless it gets there by losing something."""
+    wider = replace(options, mode="beam", nbest=_ALTERNATIVES, memory=False)
+    (alternatives,) = translator.translate_stream([gap.text], wider)
+    known = Counter(finding.kind for finding in best.findings)
+    for other in alternatives:
+        is_worse = best.origin == "model" and Counter(finding.kind for finding in other.findings) - known
+        if is_worse or gap.objection(other.text):
+            continue
+        if outcome := gap.fill(other.text, other.origin, other.findings):
+            return outcome, other.findings
+    return None
 
 
 def _in_context(text: str, usual: str | None, own: str | None) -> str:

@@ -14,11 +14,15 @@ Value = TypeVar("Value")
 
 
 def read_glossary(file: TextFile, settings: Settings) -> list[tuple[str, str]]:
-    """From a table. A term that stands alone in its row is kept untranslated."""
+    """From TBX or any other file of pairs. A term that stands alone in a table's row is kept untranslated."""
+    from sinuhe.formats.registry import TABLE, TEXT, format_of, read_corpus
     from sinuhe.formats.tables import read_pairs
 
     languages = settings.source_language, settings.target_language
-    terms = list(read_pairs(file, *languages, Counter(), keep_untranslated=True))
+    if format_of(file.path) in (TABLE, TEXT):
+        terms = list(read_pairs(file, *languages, Counter(), keep_untranslated=True))
+    else:
+        terms = [pair[:2] for pair in read_corpus(file, *languages, Counter()) if pair.source.strip()]
     if not terms:
         raise InputError(f"{file.name} holds no terms. Put a term, a tab and its translation on each line.")
     return terms

@@ -1,11 +1,9 @@
 import gzip
-import shutil
-import subprocess
 
 import polib
 import pytest
 
-from formats_helpers import Shouting, filled
+from formats_helpers import Shouting, filled, run_oracle
 from sinuhe.errors import InputError
 from sinuhe.formats.registry import is_document
 from sinuhe.translate.documents import fill_document
@@ -64,11 +62,7 @@ AFTER = (
 
 def check(path):
     """Without --use-fuzzy, msgfmt would pass over all that was filled."""
-    if shutil.which("msgfmt") is None:
-        pytest.skip("msgfmt is not installed")
-    command = ["msgfmt", "--check", "--use-fuzzy", "-o", path.with_suffix(".mo"), path]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+    run_oracle("msgfmt", "--check", "--use-fuzzy", "-o", path.with_suffix(".mo"), path)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -157,3 +151,46 @@ def test_a_failure_leaves_the_file_as_it_was(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         fill_document(Interrupted(), path, path)
     assert [it.read_text() for it in tmp_path.iterdir()] == [HEADER + BEFORE]
+
+
+PLURAL = '\nmsgid "%d dog"\nmsgid_plural "%d dogs"\nmsgstr[0] "{}"\nmsgstr[1] "{}"\n'
+
+
+@pytest.mark.parametrize(("language", "size"), [("ru", 3), ("fr", 2), ("ja", 1)])
+def test_a_template_does_not_impose_its_own_plural_rule(tmp_path, language, size):
+    content = HEADER.replace("de_DE", "") + PLURAL.format("", "")
+    catalogue = polib.pofile(filled(tmp_path / "a.pot", content, language=language)[0])
+    assert catalogue.metadata["Plural-Forms"].startswith(f"nplurals={size};")
+    assert len(catalogue[0].msgstr_plural) == size
+    check(tmp_path / "a.pot")
+
+
+@pytest.mark.parametrize("language", ["fr", "ru"])
+def test_finished_plurals_stand_where_no_rule_is_declared(tmp_path, language):
+    content = f'msgid ""\nmsgstr "Language: {language}\\n"\n' + PLURAL.format("%d chien", "%d chiens")
+    assert filled(tmp_path / "a.po", content, language=language)[0] == content
+    text, _ = filled(tmp_path / "a.po", content + '\nmsgid "a"\nmsgstr ""\n', language=language)
+    assert "\n" + PLURAL.format("%d chien", "%d chiens") in text
+
+
+@pytest.mark.parametrize("escape", [r"\033[1m", r"\x1b[0m", r"\a", r"\v\f\b"])
+def test_control_characters_come_back_as_they_were_written(tmp_path, escape):
+    text, _ = filled(tmp_path / "a.po", rf'{HEADER}msgid "{escape} T\303\274r \\n" msgstr ""')
+    assert text.endswith(rf'msgstr "{escape} TÜR \\N"')
+    check(tmp_path / "a.po")
+
+
+@pytest.mark.parametrize(
+    ("origin", "limit", "written", "findings"),
+    [
+        ("model", 5, "kurz", {}),
+        ("model", 3, "zu lang", {"length": 1}),
+        ("memory", 5, "zu lang", {"length": 1}),
+    ],
+)
+def test_a_length_limit_gives_an_alternative_or_a_note(tmp_path, origin, limit, written, findings):
+    content = f'{HEADER}\n#, max-length:{limit}\nmsgid "a"\nmsgstr ""\n'
+    text, report = filled(tmp_path / "a.po", content, known={"a": (["zu lang", "länger", "kurz"], origin)})
+    (entry,) = polib.pofile(text)
+    assert (entry.msgstr, report.findings) == (written, findings)
+    assert (f"7 characters, but the limit is {limit}" in entry.tcomment) == bool(findings)

@@ -4,8 +4,11 @@ from collections import Counter
 import pytest
 
 from corpus_helpers import prepared, stored
+from formats_helpers import run_oracle
 from sinuhe.errors import InputError
 from sinuhe.formats.po.messages import read_po
+from sinuhe.formats.registry import read_corpus
+from sinuhe.storage.lines import TextFile
 
 CATALOGUE = r"""msgid ""
 msgstr ""
@@ -77,7 +80,7 @@ def test_the_plural_rule_picks_the_forms(tmp_path):
 def test_errors_name_the_file_and_cause(tmp_path):
     with pytest.raises(InputError, match=r"a\.po, line 8: not valid PO"):
         read(tmp_path / "a.po", CATALOGUE.replace('msgstr "Öffnen"', "nonsense"))
-    with pytest.raises(InputError, match=r"a\.po is not in the encoding that it declares, UTF-8"):
+    with pytest.raises(InputError, match=r"a\.po, line 8: not valid utf-8. It declares UTF-8"):
         read(tmp_path / "a.po", CATALOGUE.encode("latin-1"))
 
 
@@ -88,3 +91,14 @@ def test_several_catalogues_make_one_corpus(tmp_path):
     directory = prepared(tmp_path, corpus=paths, languages=("en", "de"))
     assert stored(directory, "train.target") == [target.split() for _, target in PAIRS] * 2
     assert directory.report("prepare")["skipped"] == {"fuzzy": 2, "obsolete": 2, "untranslated": 2}
+
+
+def test_a_compiled_catalogue_gives_the_same_pairs(tmp_path):
+    (tmp_path / "a.po").write_bytes(CATALOGUE.replace("UTF-8", "ISO-8859-1").encode("latin-1"))
+    run_oracle("msgfmt", "-o", compiled := tmp_path / "a.mo", tmp_path / "a.po")
+    pairs = {pair[:2] for pair in read_corpus(TextFile(compiled), "en", "de", Counter())}
+    assert pairs == {*PAIRS, ("label_name", "Ihr Name")} - {("Your name", "Ihr Name")}
+    for content in (compiled.read_bytes()[:40], b"", CATALOGUE.encode()):
+        compiled.write_bytes(content)
+        with pytest.raises(InputError, match="not a whole MO file"):
+            list(read_corpus(TextFile(compiled), "en", "de", Counter()))

@@ -92,7 +92,6 @@ def test_rows_with_only_a_source(tmp_path):
         ("a.txt", "just text\n", "only one column.*--source and --target"),
         ("a.csv", "a,b\rc,d\r", "CR alone"),
         ("a.csv", "Door,Tür\n".encode("cp1252"), "line 1: not valid utf-8.*--encoding"),
-        ("a.xlsx", b"PK", "is a workbook"),
     ],
 )
 def test_errors_name_the_line_and_cause(tmp_path, name, content, message):

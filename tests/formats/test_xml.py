@@ -113,7 +113,7 @@ def test_only_entities_inside_the_file_are_read(tmp_path):
         (TMX[:-20], "line 12: not valid XML"),
         (TMX.encode("cp1252"), "line 4: not valid XML .*encoding"),
         ("", "line 1: not valid XML"),
-        ("<html/>", "neither TMX nor XLIFF: its root is <html>"),
+        ("<html/>", "not read: its root is <html>"),
         (gzip.compress(TMX.encode())[:-40], "truncated or damaged"),
     ],
     ids=["ampersand", "cut short", "wrong encoding", "empty", "html", "damaged archive"],

@@ -1,23 +1,21 @@
-"""Translated pairs from gettext PO catalogues."""
+"""Translated pairs from gettext's catalogues, as text (PO) or compiled (MO)."""
 
 import re
-import shutil
-import tempfile
+import struct
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import polib
-import regex
-
 from sinuhe.errors import InputError
+from sinuhe.formats.directives import java_unquoted
+from sinuhe.formats.documents import is_reversed
+from sinuhe.formats.original import read_bytes
 from sinuhe.formats.pairs import TextPair
 from sinuhe.formats.plurals import PluralRule
-from sinuhe.progress import log
-from sinuhe.storage.lines import TextFile, damaged, open_bytes
-from sinuhe.text.languages import base_language, normal_code
-from sinuhe.text.tokenizer import PLACEHOLDER
+from sinuhe.formats.po.syntax import Entry, entries_in, metadata_of, open_po, unescaped
+from sinuhe.formats.stand_ins import Masked
+from sinuhe.storage.lines import TextFile
 
 _DEFAULT_COMMENT = re.compile(r'^Default: "(.*?)"$', re.MULTILINE | re.DOTALL)
 
@@ -41,81 +39,71 @@ def read_po(
 def read_messages(
     file: TextFile, source_language: str, target_language: str, skipped: Counter[str]
 ) -> Iterator[TextPair]:
+    original = open_po(file)
+    if obsolete := len(re.findall(r"(?m)^#~\s*msgid\b", original.text)):
+        skipped["obsolete"] += obsolete
+    yield from _pairs(file.name, list(entries_in(original)), source_language, target_language, skipped)
+
+
+def read_mo(
+    file: TextFile, source_language: str, target_language: str, skipped: Counter[str]
+) -> Iterator[TextPair]:
+    import polib
+
+    content = read_bytes(file)
+    try:
+        catalogue = polib.mofile(content)
+    except (OSError, ValueError, struct.error) as error:
+        raise InputError(f"{file.name} is not a whole MO file ({error}). Give its PO file.") from None
+    entries = [Entry("", {0: "".join(f"{name}: {value}\n" for name, value in catalogue.metadata.items())})]
+    for it in catalogue:
+        entries.append(
+            Entry(it.msgid, it.msgstr_plural or {0: it.msgstr}, it.msgid_plural or None, it.msgctxt)
+        )
+    yield from _pairs(file.name, entries, source_language, target_language, skipped)
+
+
+def _pairs(
+    name: str, entries: list[Entry], source_language: str, target_language: str, skipped: Counter[str]
+) -> Iterator[TextPair]:
     """The msgid is the source, unless the catalogue translates into the source."""
-    path = file.path
-    catalogue, _ = load_catalogue(path)
-    reverse = _is_reversed(path, catalogue.metadata.get("Language", ""), source_language, target_language)
-    rule = PluralRule.parse(catalogue.metadata.get("Plural-Forms", "")) or PluralRule.of_language(
-        source_language if reverse else target_language
-    )
-    for entry in catalogue:
-        if entry.obsolete or entry.fuzzy:
-            skipped["obsolete" if entry.obsolete else "fuzzy"] += 1
+    metadata = metadata_of(entries)
+    reverse = is_reversed(name, metadata.get("Language", ""), source_language, target_language)
+    declared = PluralRule.parse(metadata.get("Plural-Forms", ""))
+    rule = declared or rule_by_forms(entries, source_language if reverse else target_language)
+    for entry in (entry for entry in entries if not entry.is_header):
+        if "fuzzy" in entry.flags:
+            skipped["fuzzy"] += 1
             continue
-        for source, translation, context, _ in forms_of(entry, rule):
-            if not translation:
+        for form in forms_of(entry, rule):
+            if not form.translation:
                 skipped["untranslated"] += 1
-            elif reverse:
-                yield TextPair(translation, source, context=context)
-            else:
-                yield TextPair(source, translation, context=context)
+                continue
+            source, target = (content_of(entry, text) for text in form[:2][:: -1 if reverse else 1])
+            yield TextPair(source.text, source.text_of(target), context=form.context)
 
 
-def forms_of(entry: polib.POEntry, rule: PluralRule) -> Iterator[Form]:
+def rule_by_forms(entries: list[Entry], language: str) -> PluralRule:
+    """For a catalogue that declares none: one with as many forms as its translators wrote."""
+    sizes = Counter(len(it.msgstrs) for it in entries if it.msgid_plural and all(it.msgstrs.values()))
+    return PluralRule.of_language(language, sizes.most_common(1)[0][0] if sizes else None)
+
+
+def forms_of(entry: Entry, rule: PluralRule) -> Iterator[Form]:
     original = _original(entry)
-    if not entry.msgid_plural:
-        yield Form(original, entry.msgstr, entry.msgctxt)
+    if entry.msgid_plural is None:
+        yield Form(original, entry.msgstrs[0], entry.msgctxt)
         return
-    # "One file" cannot be the source of a form that is also for 21.
-    shows_number = set(regex.findall(PLACEHOLDER, original)) >= set(
-        regex.findall(PLACEHOLDER, entry.msgid_plural)
-    )
     for index in rule.forms():
-        singular = rule.is_singular(index) and (shows_number or rule.is_for_one_number(index))
-        source = original if singular else entry.msgid_plural
-        yield Form(source, entry.msgstr_plural.get(index, ""), f"{entry.msgctxt or ''}[{index}]", index)
+        source = original if rule.takes_singular(index, original, entry.msgid_plural) else entry.msgid_plural
+        yield Form(source, entry.msgstrs.get(index, ""), f"{entry.msgctxt or ''}[{index}]", index)
 
 
-def load_catalogue(path: Path) -> tuple[polib.POFile, str]:
-    """The messages, and the file's text."""
-    # polib reads neither archives nor pipes.
-    with tempfile.TemporaryDirectory() as folder, open_bytes(path) as stream:
-        plain = Path(folder, "catalogue.po")
-        with plain.open("wb") as file:
-            try:
-                shutil.copyfileobj(stream, file)
-            except Exception as error:  # each decompressor has its own exception types
-                raise damaged(str(path), error) from None
-        try:
-            catalogue = polib.pofile(str(plain))
-            return catalogue, plain.read_bytes().decode(catalogue.encoding).removeprefix("\ufeff")
-        except UnicodeError:
-            raise InputError(
-                f"{path} is not in the encoding that it declares, {polib.detect_encoding(str(plain))}. "
-                "Save it as UTF-8, with charset=UTF-8 in its Content-Type."
-            ) from None
-        except OSError as error:
-            line = re.search(r"\(line (\d+)\)(.*)", str(error))
-            place = f"{path}, line {line[1]}: not valid PO{line[2]}" if line else f"{path}: {error}"
-            raise InputError(f"{place}. Mend it; `msgfmt --check` lists what is wrong.") from None
+def content_of(entry: Entry, text: str) -> Masked:
+    return Masked.of_text(java_unquoted(text) if "java" in entry.languages else text)
 
 
-def _original(entry: polib.POEntry) -> str:
+def _original(entry: Entry) -> str:
     """Where the msgid is only a key, the text is in a comment."""
-    default = _DEFAULT_COMMENT.search(entry.comment)
-    return polib.unescape(default[1]).replace("&quot;", '"') if default else entry.msgid
-
-
-def _is_reversed(path: Path, declared: str, source_language: str, target_language: str) -> bool:
-    if not declared.strip():
-        return False
-    for simplify in (normal_code, base_language):
-        if simplify(declared) == simplify(target_language):
-            return False
-        if simplify(declared) == simplify(source_language):
-            log.info("%s translates into %s, so its msgstr is read as the source", path, declared)
-            return True
-    raise InputError(
-        f"{path} translates into {declared}, but the model is from {source_language} to {target_language}. "
-        "Leave the file out, or correct --from, --to or its Language header."
-    )
+    default = _DEFAULT_COMMENT.search("\n".join(re.findall(r"(?m)^#\. ?(.*)", entry.comments)))
+    return unescaped(default[1]).replace("&quot;", '"') if default else entry.msgid

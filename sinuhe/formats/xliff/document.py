@@ -6,74 +6,127 @@ from functools import partial
 
 from lxml import etree
 
-from sinuhe.errors import InputError
-from sinuhe.formats.documents import Gap, require_target
+from sinuhe.formats.documents import Gap, note_of, require_source, require_target
+from sinuhe.formats.inline import without_tags
+from sinuhe.formats.limits import Limit
 from sinuhe.formats.xliff.entries import OWN_SUBSTATE, UNITS, Entry, child, entries_of, languages_of, marks_in
-from sinuhe.formats.xml import XML_LANG, XML_SPACE, Element, local_name, parse
+from sinuhe.formats.xliff.lengths import limits_of
+from sinuhe.formats.xml import XML_LANG, XML_SPACE, Element, inherited, local_name
+from sinuhe.formats.xml_original import XmlOriginal, serialised
 from sinuhe.storage.lines import TextFile
 from sinuhe.text.findings import Finding
-from sinuhe.text.languages import closeness
+
+_REORDERED = Finding("tag", "Codes that may not be reordered were put back in the source's order.")
 
 
 class XliffDocument:
+    """Targets are built in the parsed tree, and then spliced into the file's own text."""
+
     def __init__(self, file: TextFile, source_language: str, target_language: str) -> None:
-        path = file.path
-        self._root, self._newline = parse(path)
-        if local_name(self._root) != "xliff":
-            raise InputError(f"{path} is not XLIFF: its root is <{local_name(self._root)}>. Export it again.")
+        self._original = XmlOriginal(file, "XLIFF", "xliff")
         self._language = target_language.replace("_", "-")
-        units = list(self._root.iter(*(f"{{*}}{name}" for name in UNITS)))
+        units = list(self._original.root.iter(*(f"{{*}}{name}" for name in UNITS)))
         for source, target in dict.fromkeys(map(languages_of, units)):
-            require_target(path, target, target_language)
-            if source and not closeness(source, source_language):
-                raise InputError(
-                    f"{path} has its source text in {source}, but the model translates from "
-                    f"{source_language}. Use another model, or correct the language that the file declares."
-                )
-        entries = [entry for unit in units for entry in entries_of(unit)]
-        self.gaps = [
-            Gap(entry.source.text, entry.context, partial(self._fill, entry))
-            for entry in entries
-            if entry.status == "untranslated"
-        ]
-        self.kept = len(entries) - len(self.gaps)
+            require_target(file.name, target, target_language)
+            require_source(file.name, source, source_language)
+        self._targets: dict[Element, Element] = {}  # by holder
+        self._notes: dict[Element, list[str]] = {}  # by unit
+        self.gaps: list[Gap] = []
+        self.kept = 0
+        for unit in units:
+            for entry in entries_of(unit):
+                if entry.status == "untranslated":
+                    objection = partial(_objection, unit, entry, limits_of(unit))
+                    self.gaps.append(
+                        Gap(entry.source.text, entry.context, partial(self._fill, unit, entry), objection)
+                    )
+                else:
+                    self.kept += 1
 
-    def render(self) -> str:
-        body = etree.tostring(self._root.getroottree(), encoding="unicode")
-        return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'.replace("\n", self._newline)
+    def render(self) -> bytes:
+        original = self._original
+        while self._targets:
+            holder, target = self._targets.popitem()
+            if span := original.spans.get(target):
+                original.replace(span.start, span.end, serialised(target))
+            else:
+                original.insert_after(_source_of(holder), serialised(target))
+        while self._notes:
+            self._add_notes(*self._notes.popitem())
+        return original.render()
 
-    def _fill(self, entry: Entry, text: str, origin: str, findings: Sequence[Finding]) -> str:
-        if not entry.source.fits(text):
+    def _fill(self, unit: Element, entry: Entry, text: str, origin: str, findings: Sequence[Finding]) -> str:
+        if not (entry.source.fits(text) and entry.source.keeps_order(text)):
             origin = "model"  # with its tags mended, it is no longer what the user wrote
         qualifier = "mt-suggestion" if origin == "model" else "leveraged-tm"
-        target = self._target(entry.holder)
+        target = self._targets[entry.holder] = self._target(entry.holder)
         if local_name(entry.holder) == "segment":
-            entry.holder.attrib.update({"state": "translated", "subState": OWN_SUBSTATE + qualifier})
+            self._original.set_attribute(entry.holder, "state", "translated")
+            self._original.set_attribute(entry.holder, "subState", OWN_SUBSTATE + qualifier)
         else:
             target.set("state", "needs-review-translation")
             if entry.mark is None or target.get("state-qualifier") != "mt-suggestion":
                 target.set("state-qualifier", qualifier)
         entry.source.write(text, target if entry.mark is None else _mark(entry.holder, target, entry.mark))
+        if findings:
+            self._notes.setdefault(unit, []).append(note_of(findings))
         return origin
 
     def _target(self, holder: Element) -> Element:
         """The holder's target, in a file that declares its language."""
-        file = next(holder.iterancestors("{*}file"), self._root)
-        owner, name = (
-            (self._root, "trgLang") if local_name(holder) == "segment" else (file, "target-language")
-        )
+        root, is_version_2 = self._original.root, local_name(holder) == "segment"
+        owner = root if is_version_2 else next(holder.iterancestors("{*}file"), root)
+        name = "trgLang" if is_version_2 else "target-language"
         if not owner.get(name, "").strip():
             owner.set(name, self._language)
-        if (target := child(holder, "target")) is not None:
-            return target
-        source = list(holder.iterchildren("{*}source", "{*}seg-source"))[-1]
-        target = etree.SubElement(holder, etree.QName(etree.QName(source).namespace, "target"))
-        for attribute, value in ((XML_SPACE, source.get(XML_SPACE)), (XML_LANG, owner.get(name))):
-            if attribute in source.attrib:
-                target.set(attribute, value)
-        holder.insert(holder.index(source) + 1, target)
-        target.tail, source.tail = source.tail, holder.text  # indented like the source
+            self._original.set_attribute(owner, name, self._language)
+        source, target = _source_of(holder), child(holder, "target")
+        if target is None:
+            target = etree.SubElement(holder, etree.QName(etree.QName(source).namespace, "target"))
+            for attribute, value in ((XML_SPACE, source.get(XML_SPACE)), (XML_LANG, owner.get(name))):
+                if attribute in source.attrib:
+                    target.set(attribute, value)
+        if XML_LANG not in target.attrib and inherited(holder, XML_LANG) not in (None, owner.get(name)):
+            target.set(XML_LANG, owner.get(name))  # or it would inherit the language of the file's notes
         return target
+
+    def _add_notes(self, unit: Element, texts: list[str]) -> None:
+        original, namespace = self._original, etree.QName(unit).namespace
+        is_version_2 = local_name(unit) == "unit"
+        notes = child(unit, "notes") if is_version_2 else unit
+        if notes is None:
+            notes = etree.SubElement(unit, etree.QName(namespace, "notes"))
+        attributes = {"appliesTo": "target"} if is_version_2 else {"from": "Sinuhe", "annotates": "target"}
+        note = etree.SubElement(notes, etree.QName(namespace, "note"), attributes)
+        note.text = "\n".join(dict.fromkeys(texts))
+        if not is_version_2:
+            target = child(unit, "target")
+            original.insert_after(target if target in original.spans else _source_of(unit), serialised(note))
+        elif notes not in original.spans:
+            first = next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
+            original.insert_before(first, serialised(notes))
+        elif present := [it for it in notes if it in original.spans]:
+            original.insert_after(present[-1], serialised(note))
+        else:
+            original.set_content(notes, serialised(note))
+
+
+def _objection(unit: Element, entry: Entry, limits: list[Limit], text: str) -> Finding | None:
+    if entry.source.fits(text) and not entry.source.keeps_order(text):
+        return _REORDERED
+    if not limits:
+        return None
+    # The unit's other segments take up room too, as far as they are translated.
+    others = (it.translation for it in entries_of(unit) if (it.holder, it.mark) != (entry.holder, entry.mark))
+    between = "".join(
+        unit.xpath("*[local-name()='ignorable']/*[1]//text()|*[local-name()='seg-source']/text()")
+    )
+    whole = without_tags("".join([text, between, *others]))
+    return next(filter(None, (limit.overrun(whole) for limit in limits)), None)
+
+
+def _source_of(holder: Element) -> Element:
+    return list(holder.iterchildren("{*}source", "{*}seg-source"))[-1]
 
 
 def _mark(holder: Element, target: Element, mark: str) -> Element:

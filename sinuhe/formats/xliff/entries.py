@@ -1,13 +1,14 @@
 """The segments of XLIFF 1.x and 2.x files, and the translated pairs among them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Literal, NamedTuple
 
-from sinuhe.formats.inline import Segment
+from sinuhe.formats.inline import Run, Segment
 from sinuhe.formats.pairs import TextPair
 from sinuhe.formats.tmx import other_languages
-from sinuhe.formats.xml import XML_SPACE, Element, inherited, local_name, stream_elements
+from sinuhe.formats.xliff.protection import opts_in, protected_runs
+from sinuhe.formats.xml import XML_LANG, XML_SPACE, Element, inherited, local_name, stream_elements
 from sinuhe.storage.lines import TextFile
 from sinuhe.text.languages import closeness, find_sides
 
@@ -43,7 +44,8 @@ def read_xliff(
             elif sides == (0, 1):
                 yield TextPair(entry.source.text, entry.translation, context=entry.context)
             else:
-                segment = _segment(entry.elements[1])  # tags are numbered in the order of the model's source
+                # Tags are numbered in the order of the model's source.
+                segment = _segment(entry.elements[1], protected_runs(unit))
                 yield TextPair(segment.text, segment.text_of(entry.elements[0]), context=entry.context)
     if sides_of and not any(sides_of.values()):
         found = sorted({code for codes in sides_of for code in codes if code})
@@ -53,7 +55,15 @@ def read_xliff(
 def languages_of(unit: Element) -> tuple[str, str]:
     """Empty where the file does not say."""
     names = ("srcLang", "trgLang") if local_name(unit) == "unit" else ("source-language", "target-language")
-    return (inherited(unit, names[0]) or "").strip(), (inherited(unit, names[1]) or "").strip()
+    return _language(unit, names[0], "source"), _language(unit, names[1], "target")
+
+
+def _language(unit: Element, attribute: str, side: str) -> str:
+    if declared := (inherited(unit, attribute) or "").strip():
+        return declared
+    holder = child(unit, "segment")
+    element = child(unit if holder is None else holder, side)
+    return "" if element is None else element.get(XML_LANG, "").strip()
 
 
 def _sides(source: str, target: str, source_language: str, target_language: str) -> tuple[int, int] | None:
@@ -66,9 +76,10 @@ def _sides(source: str, target: str, source_language: str, target_language: str)
 def entries_of(unit: Element) -> Iterator[Entry]:
     name = unit.get("resname") or unit.get("name") or unit.get("id", "")
     context = None if name.isdigit() else name  # a serial number means nothing in another file
+    protected = protected_runs(unit)
     for holder in unit.iterchildren("{*}segment") if local_name(unit) == "unit" else [unit]:
         for mark, source, target in _sides_of_segments(holder):
-            segment = _segment(source)
+            segment = _segment(source, protected)
             translation = "" if target is None else segment.text_of(target)
             status = _status(holder, segment.text, translation)
             yield Entry(holder, mark, segment, translation, (source, target), status, context)
@@ -79,12 +90,13 @@ def child(parent: Element, name: str) -> Element | None:
 
 
 def marks_in(element: Element | None) -> dict[str, Element]:
-    marks = [] if element is None else element.iter("{*}mrk")
-    return {mark.get("mid", ""): mark for mark in marks if mark.get("mtype") == "seg"}
+    """The segments by their mid, which is optional, or else by their place."""
+    marks = [] if element is None else [it for it in element.iter("{*}mrk") if it.get("mtype") == "seg"]
+    return {mark.get("mid") or f"#{place}": mark for place, mark in enumerate(marks)}
 
 
-def _segment(element: Element) -> Segment:
-    return Segment(element, unwrap=inherited(element, XML_SPACE) != "preserve")
+def _segment(element: Element, protected: Container[Run]) -> Segment:
+    return Segment(element, inherited(element, XML_SPACE) != "preserve", protected)
 
 
 def _sides_of_segments(holder: Element) -> Iterator[tuple[str | None, Element, Element | None]]:
@@ -98,7 +110,8 @@ def _sides_of_segments(holder: Element) -> Iterator[tuple[str | None, Element, E
 
 
 def _status(holder: Element, source: str, translation: str) -> Status:
-    if inherited(holder, "translate") == "no" or holder.get("restype") == "x-gettext-domain-header":
+    is_off = inherited(holder, "translate") == "no" and not opts_in(holder.getparent())
+    if is_off or holder.get("restype") == "x-gettext-domain-header":
         return "not for translation"
     target = child(holder, "target")
     state = holder.get("state") or ("" if target is None else target.get("state", ""))
@@ -109,5 +122,7 @@ def _status(holder: Element, source: str, translation: str) -> Status:
         return "translated"
     if state in _NOT_STARTED:  # many tools start with a copy of the source
         return "untranslated" if translation.split() == source.split() else "fuzzy"
+    if local_name(holder) == "segment" and not state and translation.split() == source.split():
+        return "untranslated"  # the default is `initial`, though many tools leave finished segments so too
     is_suggestion = state == "translated" and holder.get("subState", "").startswith(OWN_SUBSTATE)
     return "fuzzy" if is_suggestion or state.startswith("needs-") else "translated"
