@@ -17,12 +17,14 @@ from cluster_common import untrained_copy
 from sinuhe.cluster.processes import ServerProcess, start_clients
 from sinuhe.errors import InputError
 from sinuhe.storage.directory import ModelDirectory
+from sinuhe.wire.coding import encode_ids, encode_values
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.endpoints import ANY_LOOPBACK_PORT
 from sinuhe.wire.keys import Security, generate_keys, key_pair, public_key
 from sinuhe.wire.messages import PROTOCOL_VERSION, Message, decode, encode
 
-IDS, GRADIENT, TEXT = np.arange(8, dtype=np.int32), np.ones(8, np.float32), np.zeros(3, np.uint8)
+IDS, TEXT = encode_ids(np.arange(8)), np.zeros(3, np.uint8)
+CHANGE = encode_values(np.ones(8), np.ones(8))
 ODD_VALUES: list[Any] = [None, {}, b"bytes", [[]], [None], float("nan"), -1, "\0"]
 
 
@@ -32,8 +34,8 @@ def sound_requests(model: str, generation: str) -> list[Message]:
     lease = {"client": "c", "epoch": 1, "done": [], "scores": [], "holding": [], "wanted": 0}
     work = {"client": "c", "edition": "", "finished": "k", "outcome": "failed", "holding": []}
     return [
-        Message("push", [IDS, GRADIENT], **training, epoch=1, batch=1, steps=0),
-        Message("pull", [IDS], **training),
+        Message("push", IDS + CHANGE, **training, epoch=1, batch=1, steps=0),
+        Message("pull", IDS, **training),
         Message("lease", **training, **lease, cpu_seconds=0.0),
         Message("enrol", model=model, client="c"),
         Message("leave", model=model, clients=["c"]),
@@ -66,6 +68,7 @@ def _with_bad_field(request: Message, chance: random.Random) -> list[bytes]:
 def _with_bad_framing(frames: list[bytes], chance: random.Random) -> list[bytes]:
     header, *arrays = frames
     _, ticket, kind, dtypes, fields = msgpack.unpackb(header)
+    odd_type = chance.choice(["|O", ">f4", [], 4])
     headers = [
         chance.randbytes(chance.randrange(200)),
         header[: chance.randrange(len(header))],
@@ -73,32 +76,36 @@ def _with_bad_framing(frames: list[bytes], chance: random.Random) -> list[bytes]
         b"\xdd\xff\xff\xff\xff",  # a list that claims 2^32 items
         msgpack.packb([PROTOCOL_VERSION + 1, ticket, kind, dtypes, fields]),
         msgpack.packb([PROTOCOL_VERSION, ticket, "close", dtypes, fields]),
-        msgpack.packb([PROTOCOL_VERSION, ticket, kind, ["<i4", chance.choice(["|O", ">f4", [], 4])], fields]),
+        msgpack.packb([PROTOCOL_VERSION, ticket, kind, [*dtypes[:-1], odd_type], fields]),
     ]
-    others = [frames[:-1], [*frames, b""], [header, arrays[0][:-1], arrays[1]]]
+    others = [frames[:-1], [*frames, b""], [header, *arrays[:2], arrays[2][:-1], arrays[3]]]
     return chance.choice([[broken, *arrays] for broken in headers] + others)
 
 
 def _with_bad_arrays(push: Message, weights: int, chance: random.Random) -> list[bytes]:
-    ids, gradient, place = IDS.copy(), GRADIENT.copy(), chance.randrange(len(IDS))
-    ids[place] = chance.choice([-1, -(2**31), weights, 2**31 - 1, IDS[place - 1]])
-    gradient[place] = chance.choice([np.nan, np.inf, -np.inf, 3e38])
-    pairs: list[Any] = [
-        (ids, GRADIENT),
-        (IDS, gradient),
-        (IDS, GRADIENT[:place]),
-        (IDS.astype(np.int64), GRADIENT),
+    (short, long), (halves, codes), place = IDS, CHANGE, chance.randrange(8)
+    spoilt, far = halves.copy(), chance.choice([-1, -(2**31), weights + 255, 2**31 - 1])
+    spoilt[place] = chance.choice([np.nan, np.inf, -np.inf])
+    choices: list[Any] = [
+        [np.array([255, 8], np.uint8), np.array([far], np.int32), *CHANGE],
+        [*encode_ids(np.arange(8) + weights - place), *CHANGE],
+        [np.array([255, 8], np.uint8), long, *CHANGE],
+        [short[:1], long, *CHANGE],
+        [short.astype(np.int32), long, *CHANGE],
+        [*IDS, spoilt, codes],
+        [*IDS, halves[:place], codes],
+        [*IDS, halves, codes[:place]],
     ]
-    return encode(Message("push", chance.choice(pairs), **push.fields))
+    return encode(Message("push", chance.choice(choices), **push.fields))
 
 
 def bombard(good: Connection, keys: Path, weights: int, count: int, seed: int = 1) -> Counter[str]:
     """The replies, by their reason. The weights are read through `good` all along, and must not move."""
     generation = good.ask("enrol", client="good").name("generation")
-    good.ask("push", [IDS, GRADIENT], generation=generation, epoch=1, batch=0, steps=0)
+    good.ask("push", IDS + CHANGE, generation=generation, epoch=1, batch=0, steps=0)
 
     def state() -> tuple[bytes, int]:
-        reply = good.ask("pull", [np.arange(weights, dtype=np.int32)], generation=generation)
+        reply = good.ask("pull", encode_ids(np.arange(weights)), generation=generation)
         return reply.arrays[0].tobytes(), reply.integer("steps")
 
     before, replies = state(), Counter[str]()

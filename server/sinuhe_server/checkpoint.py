@@ -39,6 +39,7 @@ class Progress:
     best_epoch: int = 0
     best_checksum: str = ""
     stopped: bool = False
+    local_steps: int = 1  # of each batch, which fixes what the batches are; the first release took one
 
     def with_done(self, done: np.ndarray) -> "Progress":
         return replace(self, done=np.packbits(done).tobytes().hex())
@@ -52,9 +53,9 @@ def best_path(folder: Path, epoch: int) -> Path:
     return folder / f"epoch-{epoch}.npy"
 
 
-def load_progress(folder: Path, run: str, shards: int) -> Progress:
+def load_progress(folder: Path, fresh: Progress) -> Progress:
     """A checkpoint of another run counts as none."""
-    fresh = Progress(run, [""] * shards)
+    run, shards = fresh.run, len(fresh.checksums)
     if not (folder / _PROGRESS).is_file():
         return fresh
     try:

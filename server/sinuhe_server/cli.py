@@ -31,6 +31,9 @@ def serve(
     shard: Annotated[str, Option(metavar="K/N", help="Hold the Kth of N shares of the weights.")] = "1/1",
     join: Annotated[str | None, Option(metavar="ENDPOINT", help="The server of shard 1/N.")] = None,
     exit_when_trained: Annotated[bool, Option("--exit-when-trained", help="Do not go on serving.")] = False,
+    workers: Annotated[
+        int, Option(min=1, help="How many train workers to expect. More get smaller batches.")
+    ] = ServerOptions.workers,
     keys: Keys = None,
     insecure: Insecure = False,
     min_gain: Annotated[
@@ -59,6 +62,7 @@ def serve(
     options = ServerOptions(
         security=Security(keys, insecure),
         shards=shards,
+        workers=workers,
         epochs=epochs,
         min_gain=min_gain,
         max_staleness=max_staleness,

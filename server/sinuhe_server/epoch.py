@@ -7,33 +7,23 @@ from collections.abc import Collection
 import numpy as np
 
 from sinuhe.model.training_set import TrainingSet
-from sinuhe.settings import Settings
 from sinuhe_server.leases import Leases
-
-_UPDATES_AN_EPOCH, _SMALLEST_BATCH, _LARGEST_BATCH = 100, 64, 256
-
-
-def count_batches(rows: np.ndarray, settings: Settings) -> int:
-    """Large batches spare the server, since their sentences share ids; but an epoch needs enough updates."""
-    size = settings.batch_size or min(max(len(rows) // _UPDATES_AN_EPOCH, _SMALLEST_BATCH), _LARGEST_BATCH)
-    return math.ceil(len(rows) / size)
 
 
 class Epoch:
     """Batches are numbered from 0, the held-out ones after the training ones."""
 
-    def __init__(self, number: int, corpus: TrainingSet, settings: Settings, done: np.ndarray | None = None):
-        self.number = number
-        self.batches = count_batches(corpus.train_rows, settings)
+    def __init__(self, number: int, corpus: TrainingSet, batches: int, done: np.ndarray | None = None):
+        self.number, self.batches = number, batches
         self.done = np.zeros(self.batches, bool) if done is None else done
         self.leases = Leases(np.flatnonzero(~self.done).tolist())
         self.started, self.server_cpu_at_start = time.monotonic(), time.process_time()
         self.client_cpu_seconds = 0.0
         self.sentences = 0  # trained on since this server started the epoch or resumed it
         self.train_log_likelihood = 0.0
-        self._order = np.random.default_rng([settings.seed, number]).permutation(corpus.train_rows)
+        self._order = np.random.default_rng([corpus.seed, number]).permutation(corpus.train_rows)
         self._held_out_rows = corpus.held_out_rows
-        self._held_out_batches = count_batches(corpus.held_out_rows, settings)
+        self._held_out_batches = math.ceil(batches * len(corpus.held_out_rows) / len(corpus.train_rows))
         self._held_out_scores: list[float] = []
         self._evaluating = False
         self._move_on()

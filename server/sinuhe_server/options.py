@@ -10,6 +10,7 @@ from sinuhe.wire.keys import Security
 class ServerOptions:
     security: Security = Security()  # noqa: RUF009 (immutable)
     shards: int = 1
+    workers: int = 2  # how many are expected to train
     epochs: int | None = None  # None: as the model's settings say
     min_gain: float = 0.015
     max_staleness: int = 2000

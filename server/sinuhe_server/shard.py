@@ -1,4 +1,4 @@
-"""One server's share of the weights: every Nth, with each batch's gradient applied once an epoch."""
+"""One server's share of the weights: every Nth, with each batch's change applied once an epoch."""
 
 import hashlib
 import os
@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.errors import InputError
-from sinuhe.model.optimiser import RECORD, Optimiser, check_gradient, check_ids, weights_of
+from sinuhe.model.optimiser import RECORD, Optimiser, Values, weights_of
 from sinuhe.settings import Settings
 from sinuhe.storage.directory import sha256_of
+from sinuhe.wire.coding import ID_DTYPES, VALUE_DTYPES, decode_ids, decode_values, encode_values
 from sinuhe.wire.messages import BLOCK_BYTES, Message, Refusal, malformed
 from sinuhe_server.snapshot import Snapshot
 
@@ -82,16 +83,15 @@ class Shard:
 
     def pull(self, request: Message) -> Message:
         self.check_generation(request)
-        (ids,) = request.arrays_of(np.int32)
-        self._check_ids(ids)
-        return Message("weights", [self.optimiser.read(ids)], steps=self.optimiser.steps)
+        short, long = request.arrays_of(*ID_DTYPES)
+        values = self.optimiser.read(decode_ids(short, long, self.plan.size))
+        return Message("weights", encode_values(*values), steps=self.optimiser.steps)
 
     def push(self, request: Message) -> Message:
         self.check_generation(request)
-        ids, gradient = request.arrays_of(np.int32, np.float32)
-        self._check_ids(ids)
-        if len(gradient) != len(ids) or not check_gradient(gradient):
-            raise malformed("the gradient must be one finite number for each id")
+        short, long, halves, codes = request.arrays_of(*ID_DTYPES, *VALUE_DTYPES)
+        ids = decode_ids(short, long, self.plan.size)
+        change = Values(*decode_values(halves, codes, len(ids)))
         batch = request.integer("batch", 0, self.plan.batches - 1)
         epoch = request.integer("epoch", 1, int(self.epochs_applied[batch]) + 1)
         staleness = self.optimiser.steps - request.integer("steps", 0, self.optimiser.steps)
@@ -103,7 +103,7 @@ class Shard:
             outcome = "applied"
             if self._snapshot:
                 self._snapshot.preserve(ids)
-            self.optimiser.update(ids, gradient, staleness)
+            self.optimiser.update(ids, change, staleness)
             self.epochs_applied[batch] = epoch
             self.staleness.append(staleness)
             if self._audit:
@@ -133,10 +133,6 @@ class Shard:
     def remove_files(self) -> None:
         for checkpoint in (0, 1):
             self._path(checkpoint).unlink(missing_ok=True)
-
-    def _check_ids(self, ids: np.ndarray) -> None:
-        if not check_ids(ids, self.plan.size):
-            raise malformed(f"ids must ascend from 0 to below {self.plan.size}")
 
     def _path(self, checkpoint: int) -> Path:
         # Two files take turns, so the one being written is never the one that a restart would read.

@@ -12,38 +12,28 @@ from typing import Any
 import numpy as np
 
 from sinuhe.errors import InputError
-from sinuhe.model.optimiser import HARMLESS_STALENESS, RECORD
+from sinuhe.model.optimiser import RECORD
 from sinuhe.model.training_set import TrainingSet
 from sinuhe.progress import log
 from sinuhe.storage.directory import CHECKPOINTS, ModelDirectory
 from sinuhe.storage.metrics import record_metrics
 from sinuhe.wire.connection import Connection
-from sinuhe.wire.messages import MAX_BATCHES_A_ROUND, Message, Refusal, malformed
+from sinuhe.wire.messages import Message, Refusal, malformed
 from sinuhe_server.checkpoint import Progress, Saving, best_path, load_progress
-from sinuhe_server.epoch import Epoch, count_batches
+from sinuhe_server.epoch import Epoch
 from sinuhe_server.members import Members
 from sinuhe_server.options import ServerOptions
+from sinuhe_server.pacing import (
+    choose_local_steps,
+    count_batches,
+    has_converged,
+    has_seen_enough,
+    most_clients,
+)
 from sinuhe_server.roster import Roster
 from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard
 
 _SHARD_PATIENCE = 2.0
-_FIRST_CLIENTS, _UPDATES_A_CLIENT = 4, 32
-_PATIENCE_WITH_STALENESS = 30
-
-
-def most_clients(steps: int) -> int:
-    """A slow start. The first updates move the weights furthest, so they suffer most from staleness."""
-    return _FIRST_CLIENTS + steps // _UPDATES_A_CLIENT
-
-
-def least_gain(min_gain: float, staleness: float, batches: int) -> float:
-    """Stale steps are cut short, so an epoch gains less, the greater a share of it is in flight."""
-    return min_gain / (1 + _PATIENCE_WITH_STALENESS * max(staleness - HARMLESS_STALENESS, 0) / batches)
-
-
-def has_converged(score: float, best: float, min_gain: float, staleness: float, batches: int) -> bool:
-    """The stopping rule, on an epoch's held-out log-likelihood and the best before it."""
-    return score - best <= least_gain(min_gain, staleness, batches) * abs(best)
 
 
 class Training:
@@ -51,8 +41,8 @@ class Training:
         self.directory, self.options, self.roster = directory, options, roster
         self.folder = directory.root / CHECKPOINTS
         self.corpus = TrainingSet(directory)
-        self.batches = count_batches(self.corpus.train_rows, directory.settings)
-        if not self.batches:
+        self.sentences = len(self.corpus.train_rows)
+        if not self.sentences:
             raise InputError(f"{directory.root} has no sentence pair to train on. Give it a larger corpus.")
         self.epochs = options.epochs or directory.settings.epochs
         self.members = Members(options.shards)
@@ -72,12 +62,13 @@ class Training:
         self.roster.hear(request.name("client"), "train")
         if self.members.missing(self.generation):
             return Message("wait")
-        return Message("enrolled", generation=self.generation, shards=self.members.endpoints())
+        cut = {"batches": self.batches, "local_steps": self.saved.local_steps}
+        return Message("enrolled", generation=self.generation, shards=self.members.endpoints(), **cut)
 
     def lease(self, request: Message) -> Message:
         """A client reports its finished batches, says which it still holds, and asks for more."""
         self.shard.check_generation(request)
-        client, wanted = request.name("client"), request.integer("wanted", 0, MAX_BATCHES_A_ROUND)
+        client, wanted = request.name("client"), request.integer("wanted", 0, 1)
         holding, done = request.list_of("holding", int), request.list_of("done", int)
         scores, cpu_seconds = request.list_of("scores", float), request.number("cpu_seconds", 0, 1e6)
         if len(scores) != len(done) or not all(abs(score) < 1e12 for score in scores):
@@ -85,7 +76,7 @@ class Training:
         if request.integer("epoch") != self.epoch.number:
             holding, done = [], []
         if any(0 <= b < self.batches and self.shard.epochs_applied[b] < self.epoch.number for b in done):
-            raise malformed("a batch is reported as done, but its gradient never came")
+            raise malformed("a batch is reported as done, but its change never came")
         self.roster.hear(client, "train", sum(map(self.epoch.finish, done, scores)))
         self.epoch.client_cpu_seconds += cpu_seconds
         epoch = self.epoch
@@ -95,7 +86,7 @@ class Training:
             self.epoch.lease(client, holding, wanted) if self._may_lease() and self._admits(client) else []
         )
         arrays = [array for batch in batches for array in self.corpus.examples(self.epoch.rows(batch))]
-        return Message("batches", arrays, epoch=self.epoch.number, batches=batches, held_out=self.batches)
+        return Message("batches", arrays, epoch=self.epoch.number, batches=batches)
 
     def join(self, request: Message) -> Message:
         """Another shard's heartbeat. The reply tells it what to hold."""
@@ -110,7 +101,7 @@ class Training:
         return Message("counts", [self._counts(index, request.integer("first"))])
 
     def status(self) -> dict[str, Any]:
-        speed, sentences = self.roster.throughput("train"), len(self.corpus.train_rows)
+        speed, sentences = self.roster.throughput("train"), self.sentences
         left = self.epoch.sentences_left
         at_most = left + max(0, self.epochs - self.epoch.number) * sentences
         return {
@@ -155,14 +146,19 @@ class Training:
     def _admits(self, client: str) -> bool:
         if client not in self._admitted:
             self._admitted = {other for other in self._admitted if other in self.roster}
-            if len(self._admitted) < most_clients(self.shard.optimiser.steps):
+            if len(self._admitted) < most_clients(self.shard.optimiser.steps * self.saved.local_steps):
                 self._admitted.add(client)
         return client in self._admitted
 
     def _resume(self) -> None:
         directory = self.directory
         run = json.dumps([directory.identity("extract"), directory.settings.to_json()], sort_keys=True)
-        self.saved = load_progress(self.folder, hashlib.sha256(run.encode()).hexdigest(), self.options.shards)
+        steps = choose_local_steps(self.sentences, directory.settings, self.options.workers)
+        fresh = Progress(
+            hashlib.sha256(run.encode()).hexdigest(), [""] * self.options.shards, local_steps=steps
+        )
+        self.saved = load_progress(self.folder, fresh)
+        self.batches = count_batches(self.sentences, directory.settings, self.saved.local_steps)
         self.progress = self.saved
         if len(self.saved.held_out) >= self.epochs:
             self.progress = replace(self.saved, stopped=True)
@@ -171,7 +167,7 @@ class Training:
             self._plan(0), directory.settings, self.folder, lambda at: self._counts(0, at), self.options.audit
         )
         done = self.saved.done_batches(self.batches)
-        self.epoch = Epoch(len(self.saved.held_out) + 1, self.corpus, directory.settings, done)
+        self.epoch = Epoch(len(self.saved.held_out) + 1, self.corpus, self.batches, done)
         self._saved_steps = self.shard.optimiser.steps
         self._next_checkpoint = time.monotonic() + self.options.checkpoint_seconds
         if self.saved.checkpoint:
@@ -202,6 +198,7 @@ class Training:
         epoch, score, progress = self.epoch, self.epoch.held_out_log_likelihood(), self.progress
         best = progress.held_out[progress.best_epoch - 1] if progress.best_epoch else None
         stopped = epoch.number >= self.epochs
+        stopped |= self.options.min_gain > 0 and has_seen_enough(self.sentences, epoch.number)
         if score is not None and best is not None:
             staleness = self._health()["mean_staleness"]
             stopped |= has_converged(score, best, self.options.min_gain, staleness, self.batches)
@@ -210,7 +207,7 @@ class Training:
         self._record_epoch(score)
         self._save(replace(progress, held_out=[*progress.held_out, score], done="", stopped=stopped))
         if not stopped:
-            self.epoch = Epoch(epoch.number + 1, self.corpus, self.directory.settings)
+            self.epoch = Epoch(epoch.number + 1, self.corpus, self.batches)
 
     def _record_epoch(self, score: float | None) -> None:
         epoch = self.epoch

@@ -63,6 +63,8 @@ def deploy(
             from sinuhe.tasks.cluster import connect
 
             dask = stack.enter_context(connect(cluster, security.insecure))
+        if expected := sum(dask.nthreads().values()) if dask else workers:
+            server_options += ("--workers", str(expected))
         server = stack.enter_context(
             ServerProcess(root, choose_bind(bind, cluster), security, *server_options)
         )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.arrays.compiled import inline, lean
+from sinuhe.arrays.compiled import inline, lean, summing
 from sinuhe.biphrases.table import (
     MAX_SOURCE,
     NO_DIRECTION,
@@ -18,6 +18,7 @@ from sinuhe.biphrases.table import (
     leaving_direction,
     part_length,
 )
+from sinuhe.model.exponential import exponentiate
 from sinuhe.model.lattice import Lattices, part_occurrence, parts_of
 
 
@@ -66,6 +67,7 @@ def _rescale(chart: Chart, end: int) -> None:
 @lean
 def log_partition(table: Table, spans: np.ndarray, chart: Chart) -> float:
     """The forward pass, from `totals`: log Z."""
+    _start_pass(spans, chart)
     log_total = 0.0
     for end in range(1, len(spans) // SPAN_STRIDE + 1):
         _rescale(chart, end)
@@ -81,15 +83,25 @@ def log_partition(table: Table, spans: np.ndarray, chart: Chart) -> float:
 
 
 @inline
+def _start_pass(spans: np.ndarray, chart: Chart) -> None:
+    """Whatever can be done for all occurrences at once."""
+    size = 0
+    for span in spans:
+        size = max(size, span.first + span.size)
+    exponentiate(chart.totals[:size], chart.potentials)
+    for occurrence in range(size):
+        chart.posteriors[occurrence] = 0.0
+    for sums in (chart.opened, chart.continued):
+        for occurrence in range(size):
+            sums[occurrence, 0] = sums[occurrence, 1] = 0.0
+
+
+@summing
 def _forward_word(span: np.void, chart: Chart) -> float:
     """Most occurrences are of one word. They have no parts, so theirs is a plain loop."""
-    rows, mass = slice(span["first"], span["first"] + span["size"]), 0.0
-    totals, potentials = chart.totals[rows], chart.potentials[rows]
-    opened, continued, posteriors = chart.opened[rows], chart.continued[rows], chart.posteriors[rows]
-    for rank in range(len(totals)):
-        potentials[rank] = np.exp(totals[rank])
+    potentials, mass = chart.potentials[span["first"] :], 0.0
+    for rank in range(span["size"]):
         mass += potentials[rank]
-        opened[rank, 0] = opened[rank, 1] = continued[rank, 0] = continued[rank, 1] = posteriors[rank] = 0.0
     return mass
 
 
@@ -103,12 +115,8 @@ def _forward_step(
             overlap = part_occurrence(spans, start, part)
             opened = chart.opened[overlap, entering_direction(part)]
             inflow += opened / chart.potentials[overlap] * chart.shrink[length - part_length(part)]
-    potential = np.exp(chart.totals[occurrence])
-    chart.potentials[occurrence] = potential
+    potential = chart.potentials[occurrence]
     chart.forward[occurrence] = potential * inflow
-    chart.opened[occurrence, 0] = chart.opened[occurrence, 1] = 0.0
-    chart.continued[occurrence, 0] = chart.continued[occurrence, 1] = 0.0
-    chart.posteriors[occurrence] = 0.0
     for part in parts:
         if leaving_direction(part) != NO_DIRECTION:
             chart.opened[part_occurrence(spans, start, part), leaving_direction(part)] += potential * inflow

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.arrays.compiled import kernel, lean
+from sinuhe.arrays.compiled import inline, kernel, lean, prefetch, routine
 from sinuhe.arrays.hashing import ABSENT
 from sinuhe.arrays.ragged import Ragged
 from sinuhe.biphrases.contexts import Contexts
@@ -16,6 +16,8 @@ from sinuhe.model.features import Model, add_gradient, score_occurrences
 from sinuhe.model.lattice import DENSE_FEATURES, Lattices, build_lattices, contexts_of, spans_of
 from sinuhe.model.training_set import EXAMPLE_DTYPES, Examples
 from sinuhe.storage.directory import ModelDirectory
+
+_FLOATS_A_LINE = 16  # of the processor's cache
 
 
 class Batch(NamedTuple):
@@ -34,6 +36,9 @@ class Objective:
     def evaluate(self, batch: Batch, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """The summed log-likelihood, and the gradient of its negative; `weights` are those of `batch.ids`."""
         return evaluate_batch(self._table, self._contexts, batch, weights)
+
+    def model_with(self, weights: np.ndarray) -> Model:
+        return Model(self._table, self._contexts.ranks, weights)
 
 
 def prepare_batch(table: Table, contexts: Contexts, examples: Examples) -> Batch:
@@ -113,8 +118,19 @@ def _evaluate(
     model: Model, lattices: Lattices, distinct: np.ndarray, chart: Chart, gradient: np.ndarray
 ) -> float:
     fold(model.table, lattices.spans, distinct, model.weights)
+    log_likelihood = evaluate_sentences(model, lattices, 0, len(lattices.sizes), chart, gradient)
+    unfold_gradient(model.table, lattices.spans, distinct, gradient)
+    return log_likelihood
+
+
+@routine
+def evaluate_sentences(
+    model: Model, lattices: Lattices, first: int, stop: int, chart: Chart, gradient: np.ndarray
+) -> float:
+    """Their log-likelihood under folded weights, whose gradient is added to `gradient`."""
     log_likelihood = 0.0
-    for sentence in range(len(lattices.sizes)):
+    for sentence in range(first, stop):
+        _prefetch_rows(model, lattices, min(sentence + 1, stop - 1), gradient)
         spans, contexts = spans_of(lattices, sentence), contexts_of(lattices, sentence)
         score_occurrences(model, spans, contexts, chart.scores)
         leave_out(model.table, spans, model.weights, chart.scores)
@@ -124,8 +140,26 @@ def _evaluate(
         log_likelihood += _subtract_observed(model.table, spans, chart)
         leave_out_of_gradient(model.table, spans, chart.posteriors, gradient)
         add_gradient(model, spans, contexts, chart.posteriors, gradient)
-    unfold_gradient(model.table, lattices.spans, distinct, gradient)
     return log_likelihood
+
+
+@inline
+def _prefetch_rows(model: Model, lattices: Lattices, sentence: int, gradient: np.ndarray) -> None:
+    """They arrive while the sentence before this one is worked on."""
+    for span in spans_of(lattices, sentence):
+        if span.size:
+            prefetch(model.table.part_offsets, span.first_biphrase)
+            prefetch(model.table.counts, span.first_biphrase + span.observed)
+            prefetch(model.table.statistics, span.first_biphrase + span.observed)
+            prefetch(model.weights, span.first_weight)
+            prefetch(gradient, span.first_weight)
+            for rank in range(_FLOATS_A_LINE, span.size + _FLOATS_A_LINE // 2, _FLOATS_A_LINE):
+                prefetch(model.weights, span.first_weight + rank)
+                prefetch(gradient, span.first_weight + rank)
+    for context in contexts_of(lattices, sentence):
+        prefetch(model.context_ranks, context.first_feature)
+        prefetch(model.weights, context.first_weight)
+        prefetch(gradient, context.first_weight)
 
 
 @lean

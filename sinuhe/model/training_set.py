@@ -32,7 +32,8 @@ class TrainingSet:
         self._source = directory.load_arrays("prepare/train.source", Ragged)
         self._observed = directory.load_arrays("extract/observed", Ragged)
         self.counts = directory.load_array("extract/weight-counts")
-        rows = np.random.default_rng(directory.settings.seed).permutation(self._source.size)
+        self.seed = directory.settings.seed
+        rows = np.random.default_rng(self.seed).permutation(self._source.size)
         held_out = min(int(len(rows) * _HELD_OUT_SHARE), _MOST_HELD_OUT)
         held_out = held_out if held_out >= _FEWEST_HELD_OUT else 0
         self.held_out_rows, self.train_rows = np.sort(rows[:held_out]), np.sort(rows[held_out:])

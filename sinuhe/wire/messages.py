@@ -12,16 +12,15 @@ import numpy as np
 
 from sinuhe.errors import SinuheError
 
-PROTOCOL_VERSION = 1
+PROTOCOL_VERSION = 2
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_HEADER_BYTES = 1 << 20
 MAX_ARRAYS = 255
-MAX_BATCHES_A_ROUND = 8  # that a train client may lease with one request
 BLOCK_BYTES = 1 << 20  # files and saved weights travel in blocks of this size
 
 _DTYPES = {
     dtype.str: dtype
-    for dtype in map(np.dtype, ("u1", "i1", "?", "<i2", "<u2", "<i4", "<u4", "<i8", "<f4", "<f8"))
+    for dtype in map(np.dtype, ("u1", "i1", "?", "<i2", "<u2", "<i4", "<u4", "<i8", "<f2", "<f4", "<f8"))
 }
 
 Field = TypeVar("Field")

@@ -28,14 +28,17 @@ from network_helpers import (
     workers_of,
 )
 from sinuhe.cluster.processes import Child
+from sinuhe.model.lattice import DENSE_FEATURES
+from sinuhe.model.local_steps import DENSE_PACE
 from sinuhe.model.objective import Objective
 from sinuhe.model.training_set import TrainingSet
 from sinuhe.storage.directory import ModelDirectory
 from sinuhe.storage.metrics import read_epochs
+from sinuhe.wire.coding import encode_ids, encode_values
 from sinuhe.wire.keys import Security
 from sinuhe.wire.messages import Refusal
 
-IDS, GRADIENT = np.arange(5, dtype=np.int32), np.ones(5, np.float32)
+IDS, CHANGE = encode_ids(np.arange(5)), encode_values(np.ones(5), np.ones(5))
 
 
 @pytest.fixture
@@ -53,14 +56,15 @@ def weights_in(root):
 
 
 def test_sgd_nears_the_optimum_of_lbfgs(toy_model, tmp_path):
-    root = untrained_copy(toy_model, tmp_path / "model", epochs=40, batch_size=32)
+    root = untrained_copy(toy_model, tmp_path / "model", epochs=40, batch_size=8)
     directory = trained(root, *NEVER_CONVERGED)
     corpus, objective = TrainingSet(directory), Objective(directory)
     batch = objective.prepare(corpus.examples(corpus.train_rows))
+    precision = np.where(batch.ids < DENSE_FEATURES, 1 / DENSE_PACE, 1)
 
     def loss(weights):
         log_likelihood, gradient = objective.evaluate(batch, weights.astype(np.float32))
-        return weights @ weights / 2 - log_likelihood, weights + gradient
+        return precision @ weights**2 / 2 - log_likelihood, precision * weights + gradient
 
     start = np.zeros(len(batch.ids))
     least = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 150}).fun
@@ -149,15 +153,15 @@ def test_faults_lose_nothing(toy_model, tmp_path, cli):
     assert scores[0] == pytest.approx(scores[1], rel=0.15)  # only 15 pairs are held out
 
 
-def test_a_gradient_counts_once_and_a_stale_one_not_at_all(untrained):
+def test_a_change_counts_once_and_a_stale_one_not_at_all(untrained):
     with serving(untrained, "--max-staleness", 2) as server:
         ask = server.connection.ask
         generation = ask("enrol", client="c").name("generation")
 
         def push(batch):
             fields = {"generation": generation, "epoch": 1, "batch": batch, "steps": 0}
-            outcome = ask("push", [IDS, GRADIENT], **fields).name("outcome")
-            return outcome, ask("pull", [IDS], generation=generation).arrays[0].tolist()
+            outcome = ask("push", IDS + CHANGE, **fields).name("outcome")
+            return outcome, ask("pull", IDS, generation=generation).arrays[0].tolist()
 
         (applied, weights), again = push(0), push(0)
         assert applied == "applied" and again == ("repeated", weights)
@@ -165,7 +169,7 @@ def test_a_gradient_counts_once_and_a_stale_one_not_at_all(untrained):
         applied, weights = push(2)
         assert applied == "applied" and push(3) == ("stale", weights)
         lease = {"client": "c", "epoch": 1, "holding": [], "wanted": 0, "cpu_seconds": 0.0}
-        with pytest.raises(Refusal, match="its gradient never came"):
+        with pytest.raises(Refusal, match="its change never came"):
             ask("lease", generation=generation, done=[3], scores=[-1.0], **lease)
 
 
@@ -183,14 +187,29 @@ def test_clients_are_admitted_gradually_and_a_leaver_gives_back_its_work(untrain
         assert lease("e") == [1]
 
 
+def test_a_checkpoint_of_the_first_release_keeps_its_batches(toy_model, tmp_path):
+    """Each was one minibatch, and its progress.json had no word for that."""
+    root, audit = untrained_copy(toy_model, tmp_path / "model", batch_size=8, epochs=2), tmp_path / "audit"
+    with serving(root, "--checkpoint-seconds", 0, "--workers", 100, "--audit", audit) as server:
+        generation = server.connection.ask("enrol", client="c").name("generation")
+        server.connection.ask("push", IDS + CHANGE, generation=generation, epoch=1, batch=90, steps=0)
+        wait_for(lambda: status_of(server)["checkpoint"] == 1)
+    path = root / "checkpoint" / "progress.json"
+    progress = json.loads(path.read_text())
+    assert progress.pop("local_steps") == 1
+    path.write_text(json.dumps(progress))
+    trained(root, "--audit", audit)
+    assert surviving_updates(audit)[0].batch == 90 and each_batch_once(surviving_updates(audit), 2)
+
+
 def test_a_full_disk_and_an_altered_checkpoint(untrained, toy_model):
     with serving(untrained, "--checkpoint-seconds", 0) as server:
         ask = server.connection.ask
         fields = {"generation": ask("enrol", client="c").name("generation"), "epoch": 1, "steps": 0}
-        ask("push", [IDS, GRADIENT], batch=0, **fields)
+        ask("push", IDS + CHANGE, batch=0, **fields)
         wait_for(lambda: status_of(server)["checkpoint"] == 1)
         resource.prlimit(server.child.process.pid, resource.RLIMIT_FSIZE, (1000, 1000))
-        server.connection.send("push", [IDS, GRADIENT], batch=1, **fields)
+        server.connection.send("push", IDS + CHANGE, batch=1, **fields)
         assert server.child.process.wait(SLOW) == 1
         assert "File too large" in str(server.child.failure())
 

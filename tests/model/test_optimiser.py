@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
-from sinuhe.model.optimiser import Optimiser
+from sinuhe.model.optimiser import Optimiser, Values
 from sinuhe.settings import Settings
+from sinuhe_server.pacing import choose_local_steps, count_batches, least_gain
 from sinuhe_server.snapshot import Snapshot
-from sinuhe_server.training import least_gain
 
 SIZE, BATCHES = 30, 7
 ALL = np.arange(SIZE, dtype=np.int32)
@@ -21,6 +21,14 @@ def sparse_gradients(count):
     for _ in range(count):
         ids = ALL[chance.random(SIZE) < np.linspace(0.03, 1, SIZE)]
         yield ids, chance.normal(-0.5, 1, len(ids)).astype(np.float32)
+
+
+def change_of(optimiser, ids, gradient):
+    """As a client's one local step makes it."""
+    rate = optimiser.rule.rate_at(optimiser.steps + 1)
+    if optimiser.rule.adagrad:
+        rate /= np.sqrt(1 + optimiser.read(ids).squares + gradient**2)
+    return Values(-rate * gradient, gradient**2)
 
 
 def decay(step):
@@ -56,9 +64,9 @@ def test_lazy_equals_eager(prior, schedule):
     lazy = Optimiser(settings, SIZE, BATCHES)
     if prior == "scaled-gaussian":
         lazy.scale_prior(0, counts)
-    for gradient, eager in zip(gradients, eager_steps(settings, counts, gradients), strict=True):
-        lazy.update(*gradient)
-        np.testing.assert_allclose(lazy.read(ALL), eager, atol=1e-5)
+    for (ids, gradient), eager in zip(gradients, eager_steps(settings, counts, gradients), strict=True):
+        lazy.update(ids, change_of(lazy, ids, gradient))
+        np.testing.assert_allclose(lazy.read(ALL).weights, eager, atol=1e-5)
     assert np.abs(eager).max() > 0.3
 
 
@@ -69,26 +77,42 @@ def test_stale_gradients_do_not_make_a_frequent_weight_oscillate():
     for step in range(4000):
         staleness = min(step, delay)
         gradient = 50 / (1 + math.exp(-history[step - staleness])) - chance.binomial(50, 0.8)
-        optimiser.update(ALL[:1], np.float32([gradient]), staleness)
-        history.append(optimiser.read(ALL[:1])[0])
+        optimiser.update(ALL[:1], change_of(optimiser, ALL[:1], np.float32([gradient])), staleness)
+        history.append(optimiser.read(ALL[:1]).weights[0])
     assert max(history) < 2
     assert history[-1] == pytest.approx(math.log(4), abs=0.4)
 
 
+def test_stale_changes_are_averaged_for_a_frequent_weight_and_added_for_a_rare_one():
+    optimiser = Optimiser(settings_with(prior="none"), 2, 1000)
+    for _ in range(10):
+        optimiser.update(ALL[:2], Values(np.ones(2), np.array([1e4, 1e-3])), staleness=9)
+    np.testing.assert_allclose(optimiser.read(ALL[:2]).weights, [1, 10], rtol=1e-4)
+
+
 def test_training_is_more_patient_only_when_much_of_an_epoch_is_in_flight():
-    assert least_gain(0.015, staleness=4, batches=100) == 0.015
-    assert least_gain(0.015, staleness=400, batches=100_000) > 0.013
-    assert least_gain(0.015, staleness=400, batches=1500) < 0.002
+    assert least_gain(0.015, staleness=2, batches=32) == 0.015
+    assert least_gain(0.015, staleness=200, batches=100_000) > 0.013
+    assert least_gain(0.015, staleness=200, batches=400) < 0.002
+
+
+@pytest.mark.parametrize(
+    ("sentences", "workers", "batches"),
+    [(4, 2, 1), (1000, 2, 16), (98_000, 2, 32), (98_000, 8, 128), (22_000_000, 200, 5372)],
+)
+def test_batches_grow_with_the_corpus_and_shrink_with_the_workers(sentences, workers, batches):
+    steps = choose_local_steps(sentences, settings_with(), workers)
+    assert count_batches(sentences, settings_with(), steps) == batches
 
 
 def test_a_snapshot_is_of_one_step_though_updates_go_on():
     optimiser, gradients = Optimiser(settings_with(), SIZE, BATCHES), sparse_gradients(100)
-    optimiser.update(*next(gradients))
+    optimiser.update(ALL, Values(*np.ones((2, SIZE))))
     expected, snapshot, blocks = optimiser.records.copy(), Snapshot(optimiser), []
     for block in snapshot.blocks(4):
         blocks.append(block)
         for _ in range(3):
             ids, gradient = next(gradients)
             snapshot.preserve(ids)
-            optimiser.update(ids, gradient)
+            optimiser.update(ids, change_of(optimiser, ids, gradient))
     assert np.concatenate(blocks).tobytes() == expected.tobytes() != optimiser.records.tobytes()

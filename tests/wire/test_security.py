@@ -5,6 +5,7 @@ import subprocess
 import threading
 from contextlib import contextmanager
 
+import msgpack
 import numpy as np
 import pytest
 
@@ -69,6 +70,12 @@ def test_a_client_can_neither_pose_as_a_shard_nor_name_a_file(guarded):
         guarded.connection.ask("join")
     with pytest.raises(Refusal, match="offers no file"):
         guarded.connection.ask("block", sha256="model.json", offset=0)
+
+
+def test_another_version_is_refused_in_words():
+    header, *arrays = encode(Message("hello"))
+    with pytest.raises(Refusal, match=r"version 1 and the other version 2\. Install the same Sinuhe"):
+        decode([msgpack.packb([1, *msgpack.unpackb(header)[1:]]), *arrays])
 
 
 def test_the_size_limit_is_named():
