@@ -94,6 +94,7 @@ escapes = "«say \"%@\" \U00e9\n¦SAY \"%@\" É\n»";
   - :year
   - «first»
   flow: [«a», {b: «c»}]
+  date: {order: [year, month]}
   enabled: yes
   size: 1.50
   base: &base «shared»

@@ -43,7 +43,7 @@ class JsonCatalogue(TreeCatalogue):
         # FormatJS describes a message in a few fields beside it.
         if len(parent.children) < 10 and any(it.name == "defaultMessage" for it in parent.children):
             return node.name != "defaultMessage"
-        return _ABOUT.fullmatch(node.name) is not None
+        return bool(_ABOUT.fullmatch(node.name)) or super()._is_kept(node, parent, depth)
 
     def _content(self, text: str) -> Masked:
         return Masked.of_text(text, *[_EXTENSION_PLACEHOLDER] * self._is_extension)

@@ -44,7 +44,7 @@ class TreeCatalogue(Catalogue):
 
     def _is_kept(self, node: Node, parent: Node, depth: int) -> bool:
         """Whether it is data about the messages."""
-        return False
+        return node.name == "round_mode" or (parent.name, node.name) == ("date", "order")  # Rails' keywords
 
     def _content(self, text: str) -> Masked:
         return Masked.of_text(text)
