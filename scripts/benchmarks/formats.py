@@ -139,13 +139,6 @@ def _markup_in(element: Any) -> Counter[str]:
     return inline + _markup("".join(element.itertext()))
 
 
-def same_content(first: Path, second: Path) -> bool:
-    if format_of(first).name == "PO":
-        return content_of(first) == content_of(second)
-    trees = (etree.fromstring(content_of(path)).getroottree() for path in (first, second))
-    return len({etree.tostring(tree, method="c14n") for tree in trees}) == 1
-
-
 def passes_msgfmt(path: Path) -> bool:
     command = ["msgfmt", "--check", "--use-fuzzy", "-o", str(path.with_suffix(".mo")), str(path)]
     result = subprocess.run(command, capture_output=True, text=True)
@@ -174,7 +167,7 @@ def check(path: Path, translator: Relabelled, scratch: Path) -> tuple[list[objec
             verdicts["msgfmt"] = passes_msgfmt(filled)
         complete = path if pairs else filled
         untouched = fill_document(translator, complete, again).filled == 0
-        verdicts["round trip"] = untouched and same_content(complete, again)
+        verdicts["round trip"] = untouched and content_of(complete) == content_of(again)
     total = sum(source.total() for source, _ in markup)
     wrong = sum((source - target).total() + (target - source).total() for source, target in markup)
     notes = ", ".join(f"{name}: {'yes' if passed else 'NO'}" for name, passed in verdicts.items())

@@ -20,6 +20,7 @@ class Gap(NamedTuple):
     fill: Callable[[str, str, Sequence[Finding]], str | None]
     # What the file has against a translation, such as its length. Another one is then looked for.
     objection: Callable[[str], Finding | None] = lambda text: None
+    takes_notes: bool = False
 
 
 class Document(Protocol):

@@ -52,7 +52,7 @@ class QtDocument:
             for index in range(self._size(message)):
                 if is_open and not _content(forms.get(index)).text:
                     fill = partial(self._fill, message, source, index)
-                    self.gaps.append(Gap(source.text, _context(message, index), fill))
+                    self.gaps.append(Gap(source.text, _context(message, index), fill, takes_notes=True))
                 else:
                     self.kept += 1
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sinuhe.translate.protocol import Translating
 
 _ALTERNATIVES = 100  # the length of the n-best list in which one that fits is looked for
+_MOST_LISTED = 20  # findings, of a file that has no place for notes
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,19 @@ def fill_document(
             best[text] = translations[0]
             advance(1)
         outcomes, kinds = Counter[str](), Counter[str]()
+        unnoted = []
         for gap in document.gaps:
             outcome, findings = _fill(gap, best[gap.text], translator, options)
             outcomes[outcome] += 1
             kinds.update(finding.kind for finding in findings)
+            if not gap.takes_notes:
+                unnoted += [(gap.context or gap.text, finding.message) for finding in findings]
         content = document.render()
         file.buffer.write(content.encode() if isinstance(content, str) else content)
+    for place, message in unnoted[:_MOST_LISTED]:
+        log.warning("%.60r: %s", place, message)
+    if not document.gaps and not document.kept:
+        log.warning("%s holds no text to translate.", source)
     return DocumentReport(document.kept, findings=dict(kinds), **outcomes)
 
 

@@ -57,14 +57,16 @@ def test_a_filled_file_is_left_as_it_is(tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ORACLES)
-def test_text_stays_text_for_the_formats_own_reader(tmp_path, name):
+def test_text_stays_text_for_the_formats_own_reader(tmp_path, name, caplog):
     known = {"open the door": (AWKWARD, "model")}
     text, report = filled(
         tmp_path / name, before(SAMPLES[name]), language="ru", known=known, findings=FINDINGS
     )
     assert ORACLES[name](tmp_path / name) == (AWKWARD.replace("\n", " ") if name in PROSE else AWKWARD)
     assert report.findings == {"number": report.filled}
-    assert ("Sinuhe: The " in text) == (name not in PROSE and format_of(tmp_path / name).name != "JSON")
+    has_notes = name not in PROSE and format_of(tmp_path / name).name != "JSON"
+    assert ("Sinuhe: The " in text) == has_notes
+    assert has_notes or FINDINGS[0].message in caplog.text
 
 
 @pytest.mark.parametrize("name", KEYED)

@@ -67,3 +67,29 @@ def test_contexts_and_plural_forms_come_back_as_they_were_translated(tmp_path):
     assert [(it.msgstr, it.msgstr_plural) for it in filled] == [
         (it.msgstr, it.msgstr_plural) for it in original
     ]
+
+
+def test_a_catalogue_is_taught_by_key_and_comes_back_so(toy_copy, tmp_path, cli):
+    source = write(tmp_path / "de.json", ['{"a": "Guten Morgen", "b": {"c": "Gute Nacht"}}'])
+    target = write(tmp_path / "en.json", ['{"b": {"c": "Sleep well"}, "a": "Morning"}'])
+    assert "Taught 2 pairs" in cli("teach", toy_copy, "--source", source, "--target", target).stdout
+    result = cli("translate", toy_copy, "-i", source, "--workers", 1)
+    assert result.stdout == '{"a": "Morning", "b": {"c": "Sleep well"}}\n'
+    assert (
+        "--json and --nbest are for plain text" in cli("translate", toy_copy, "-i", source, "--json").stderr
+    )
+
+
+def test_catalogues_are_a_training_set_and_a_dev_set(tmp_path):
+    source = write(tmp_path / "de.properties", ["a=der Hund", "b=die Katze"])
+    target = write(tmp_path / "en.properties", ["b=the cat", "a=the dog"])
+    directory = prepared(tmp_path, source=source, target=target, dev_source=source, dev_target=target)
+    assert TranslationMemory.load(directory).lookup("der Hund") == "the dog"
+
+
+def test_the_glossary_has_an_encoding_of_its_own(toy_model, tmp_path, cli):
+    (terms := tmp_path / "terms.tsv").write_bytes("Mädchen\tlass\n".encode("cp1252"))
+    command = "translate", toy_model, "--workers", 1, "--glossary", terms, "-i", (text := tmp_path / "a.de")
+    for encoding, option in (("utf-8", "--glossary-encoding"), ("cp1252", "--encoding")):
+        text.write_bytes("Mädchen\n".encode(encoding))
+        assert cli(*command, option, "cp1252").stdout.lower() == "lass\n"

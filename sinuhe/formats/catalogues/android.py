@@ -18,7 +18,6 @@ _REFERENCE = re.compile(r"\s*(?:@(?:null|empty|[*+]?[\w.:]+/\S+)|\?[\w.:/]+)\s*"
 _SYNTAX = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\.|"|[ \t\n]+', re.DOTALL)
 _ESCAPES = {"\\": r"\\", "'": r"\'", '"': r"\"", "\n": r"\n", "\t": r"\t"}
 _SPACE = " \t\n"
-_LOCALE = "{http://schemas.android.com/tools}locale"
 
 
 class AndroidCatalogue(XmlCatalogue):
@@ -26,7 +25,7 @@ class AndroidCatalogue(XmlCatalogue):
 
     def _parse(self) -> Iterator[Message | Plural]:
         root = self.original.root
-        if _LOCALE in root.attrib and self.target_language:
+        if self.original.attribute_span(root, "tools:locale") and self.target_language:
             self.original.set_attribute(root, "tools:locale", locale_name(self.target_language, "-"))
         is_off = _opts_out(root) or re.search(r"(^|[/\\])donottranslate[^/\\]*$", self.original.name)
         for element in root:

@@ -11,7 +11,6 @@ from sinuhe.formats.documents import Gap, note_of
 from sinuhe.formats.limits import Limit
 from sinuhe.formats.original import Original
 from sinuhe.formats.stand_ins import Masked
-from sinuhe.progress import log
 from sinuhe.storage.lines import TextFile
 from sinuhe.text.findings import Finding
 
@@ -22,7 +21,6 @@ _LOCKED = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _LIMIT = re.compile(r"(?:\[CHAR[ _]LIMIT|\{MaxLength) *= *(\d+)", re.IGNORECASE)  # Android's and Microsoft's
-_MOST_LOGGED = 20
 
 
 @dataclass(eq=False)
@@ -62,7 +60,6 @@ class Catalogue:
             else:
                 self.entries.append(entry)
         self._values: dict[tuple[Message, str], str] = {}  # by message and plural form
-        self._unnoted: list[str] = []
 
     def _read(self, file: TextFile) -> Original:
         return Original.read(file)
@@ -91,8 +88,6 @@ class Catalogue:
                     self.original.replace(*change)
             elif (value := self._values.get((entry, ""))) is not None:
                 self.original.replace(*entry.span, value)
-        for line in self._unnoted[:_MOST_LOGGED]:
-            log.warning("%s", line)
         return self._encoded()
 
     def _encoded(self) -> bytes:
@@ -103,9 +98,9 @@ class Catalogue:
 
     def _gap(self, message: Message, context: str, label: str = "", form: Form | None = None) -> Gap:
         fill = partial(self._fill, message, context, label, form)
-        if limit := _LIMIT.search(message.comment):
-            return Gap(message.content.text, context, fill, partial(_overrun, Limit(int(limit[1]))))
-        return Gap(message.content.text, context, fill)
+        gap = Gap(message.content.text, context, fill, takes_notes=message.note is not None)
+        limit = _LIMIT.search(message.comment)
+        return gap._replace(objection=partial(_overrun, Limit(int(limit[1])))) if limit else gap
 
     def _fill(
         self,
@@ -126,8 +121,6 @@ class Catalogue:
             self._values[message, label] = value
         if findings and message.note:
             message.note(note_of(findings, label))
-        elif findings:
-            self._unnoted.append(note_of(findings).replace("Sinuhe", context, 1))
         return origin
 
 

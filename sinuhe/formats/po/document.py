@@ -57,7 +57,12 @@ class PoDocument:
         return bool(form.source.strip()) and not form.translation and not is_finished
 
     def _gap(self, entry: Entry, form: Form) -> Gap:
-        gap = Gap(content_of(entry, form.source).text, form.context, partial(self._fill, entry, form))
+        gap = Gap(
+            content_of(entry, form.source).text,
+            form.context,
+            partial(self._fill, entry, form),
+            takes_notes=True,
+        )
         limit = _LIMIT.search(entry.comments)
         return gap._replace(objection=Limit(int(limit[1])).overrun) if limit else gap
 

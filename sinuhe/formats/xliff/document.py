@@ -37,9 +37,8 @@ class XliffDocument:
             for entry in entries_of(unit):
                 if entry.status == "untranslated":
                     objection = partial(_objection, unit, entry, limits_of(unit))
-                    self.gaps.append(
-                        Gap(entry.source.text, entry.context, partial(self._fill, unit, entry), objection)
-                    )
+                    fill = partial(self._fill, unit, entry)
+                    self.gaps.append(Gap(entry.source.text, entry.context, fill, objection, takes_notes=True))
                 else:
                     self.kept += 1
 
