@@ -15,11 +15,12 @@ class Settings:
     preset: Literal["fast", "best"] = "fast"
     embeddings: bool = True
     lm_order: int = 5
+    lm_prune: tuple[int, ...] | None = None  # a count for each order; None: by the size of the text
 
     # The table
     min_count: int = 2
     max_translations: int = 20
-    singleton_length: int = 4
+    singleton_length: int | None = None  # None: by the size of the corpus
     context_features: bool = True
 
     # Training of the weights
@@ -32,6 +33,8 @@ class Settings:
     epochs: int = 10
 
     def __post_init__(self) -> None:
+        if self.lm_prune is not None:
+            object.__setattr__(self, "lm_prune", _thresholds(self.lm_prune, self.lm_order))
         for field in fields(self):
             value = getattr(self, field.name)
             if get_origin(field.type) is Literal and value not in get_args(field.type):
@@ -46,6 +49,19 @@ class Settings:
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Settings":
         return cls(**content)
+
+
+def _thresholds(given: Any, order: int) -> tuple[int, ...]:
+    """From numbers, or from text such as "0 0 1" or "0,0,1"."""
+    text = " ".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+    items = text.replace(",", " ").split()
+    counts = [int(item) for item in items if item.isdecimal()]
+    if not 0 < len(counts) == len(items) <= order or counts[0] or counts != sorted(counts):
+        raise InputError(
+            f"lm_prune is {given!r}. Give up to {order} counts, one for each order, that start with 0 and "
+            "never fall, such as 0,0,1."
+        )
+    return tuple(counts)
 
 
 _RANGES: dict[str, tuple[Any, Any]] = {

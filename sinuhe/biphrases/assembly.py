@@ -1,19 +1,18 @@
 """From an inventory to the arrays that the kernels read: hash indexes, parts and scores."""
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from sinuhe.arrays.compiled import kernel
-from sinuhe.arrays.hashing import ABSENT, build_index, find_all
-from sinuhe.arrays.ragged import Ragged, concatenate
+from sinuhe.arrays.hashing import ABSENT, find_all
+from sinuhe.arrays.ragged import Ragged, offsets_of
 from sinuhe.biphrases.completion import HIGHEST, LINKED, LOWEST, WORD, CompletedPairs
 from sinuhe.biphrases.contexts import Contexts, contexts_of_features
 from sinuhe.biphrases.instances import biphrase_hashes, find_instances, find_parts
-from sinuhe.biphrases.inventory import Inventory
+from sinuhe.biphrases.inventory import Entries, Inventory
 from sinuhe.biphrases.lexical import LexicalTable, lexical_scores
-from sinuhe.biphrases.lookup import hash_rows
+from sinuhe.biphrases.lookup import Numbering, find_biphrases, hash_rows, index_of
 from sinuhe.biphrases.table import (
     INVERTED,
     MAX_SOURCE,
@@ -25,8 +24,11 @@ from sinuhe.biphrases.table import (
     Table,
     pack_part,
 )
+from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.scratch import Column, Rows
 
-_BIPHRASES_AT_ONCE = 1 << 16
+_BIPHRASES_AT_ONCE = 1 << 15
+_BYTES_PER_BIPHRASE = 1000
 
 
 class Tables(NamedTuple):
@@ -36,52 +38,73 @@ class Tables(NamedTuple):
     lexical: LexicalTable
 
 
-def assemble(inventory: Inventory) -> Tables:
-    first_biphrase, targets = inventory.first_biphrase, inventory.targets
-    owners = np.repeat(np.arange(inventory.sources.size), np.diff(first_biphrase))
-    ranks = np.arange(len(owners), dtype=np.int32) - first_biphrase[owners]
-    phrases = Phrases(*inventory.sources.take(owners), *targets, inventory.links)
-    logs = [np.log(counts, dtype=np.float32) for counts in (inventory.counts, inventory.target_counts)]
-    statistics = np.column_stack((*logs, lexical_scores(inventory.lexical, phrases), *_lengths(targets)))
+class _Scored(NamedTuple):
+    sources: Ragged  # a row for each biphrase
+    statistics: np.ndarray
+    keys: np.ndarray
+    source_hashes: np.ndarray  # one for each source phrase
+
+
+def assemble(inventory: Inventory, tasks: Tasks) -> Tables:
+    scratch = tasks.scratch
+    size = max(1, min(_BIPHRASES_AT_ONCE, tasks.task_memory // _BYTES_PER_BIPHRASE))
+    sources, statistics = Rows(scratch), Column(scratch, np.float32, 6)
+    keys, source_hashes = Column(scratch, np.int64), Column(scratch, np.int64)
+    for scored in tasks.map(_score, inventory.blocks(size), inventory.lexical):
+        sources.append(scored.sources)
+        statistics.append(scored.statistics)
+        keys.append(scored.keys)
+        source_hashes.append(scored.source_hashes)
+    numbering = Numbering(index_of(source_hashes.finish(), scratch), inventory.first_biphrase, keys.finish())
+    parts = Rows(scratch, np.uint32)
+    for some in tasks.map(_parts, inventory.blocks(size), numbering):
+        parts.append(some)
     table = Table(
-        build_index(hash_rows(inventory.sources)),
-        first_biphrase,
+        numbering.index,
+        inventory.first_biphrase,
         inventory.source_counts,
         inventory.counts,
-        statistics,
-        *_parts(phrases, ranks),
+        statistics.finish(),
+        *parts.finish(),
     )
-    return Tables(table, phrases, contexts_of_features(inventory.context_features), inventory.lexical)
+    phrases = Phrases(*sources.finish(), *inventory.targets, inventory.links)
+    return Tables(
+        table, phrases, contexts_of_features(inventory.context_features, scratch), inventory.lexical
+    )
+
+
+def _score(entries: Entries, lexical: LexicalTable) -> _Scored:
+    pairs = _as_pairs(entries)
+    scores = lexical_scores(lexical, Phrases(*pairs.source, *entries.targets, entries.links))
+    logs = [np.log(counts, dtype=np.float32) for counts in (entries.counts, entries.target_counts)]
+    statistics = np.column_stack((*logs, scores, *_lengths(entries.targets)))
+    hashes = hash_rows(entries.sources)
+    keys = _whole_keys(pairs, np.repeat(hashes, np.diff(entries.first_biphrase)))
+    return _Scored(pairs.source, statistics, keys, hashes)
 
 
 def _lengths(targets: Ragged) -> tuple[np.ndarray, np.ndarray]:
-    silent = np.add.reduceat(targets.tokens == SILENT, targets.offsets[:-1], dtype=np.float32)
+    silent = np.diff(offsets_of(targets.tokens == SILENT)[targets.offsets]).astype(np.float32)
     return np.diff(targets.offsets).astype(np.float32) - silent, silent
 
 
-def _parts(phrases: Phrases, ranks: np.ndarray) -> Ragged:
+def _parts(entries: Entries, numbering: Numbering) -> Ragged:
     """Seen as a sentence pair, a biphrase has itself and its parts as instances."""
-    blocks = list(pairwise([0, *range(_BIPHRASES_AT_ONCE, len(ranks), _BIPHRASES_AT_ONCE), len(ranks)]))
-    index = build_index(np.concatenate([_keys(_as_pairs(phrases, *block)) for block in blocks]))
-    return concatenate([_block_parts(_as_pairs(phrases, *block), index, ranks) for block in blocks])
-
-
-def _block_parts(pairs: CompletedPairs, index: np.ndarray, ranks: np.ndarray) -> Ragged:
+    pairs = _as_pairs(entries)
     instances = find_instances(pairs)
-    biphrases = find_all(index, instances["key"].copy())
+    phrases = find_all(numbering.index, instances["source_hash"].copy())
+    biphrases = find_biphrases(numbering, phrases, instances["key"].copy())
     if (biphrases == ABSENT).any():
         raise ValueError("a biphrase lacks one of its parts")
     wholes = np.flatnonzero(instances["length"] == np.diff(pairs.source.offsets)[instances["pair"]])
     parts, offsets = find_parts(instances, wholes)
-    owners = np.repeat(wholes, np.diff(offsets))
-    return Ragged(_pack_parts(instances, owners, parts, ranks[biphrases]), offsets)
+    owners, ranks = np.repeat(wholes, np.diff(offsets)), biphrases - numbering.first_biphrase[phrases]
+    return Ragged(_pack_parts(instances, owners, parts, ranks), offsets)
 
 
-def _as_pairs(phrases: Phrases, first: int, stop: int) -> CompletedPairs:
-    source = Ragged(phrases.source_tokens, phrases.source_offsets).between(first, stop)
-    target = Ragged(phrases.target_tokens, phrases.target_offsets).between(first, stop)
-    links = Ragged(phrases.links, phrases.target_offsets).between(first, stop)
-    return _read_links(source, target, links.tokens)
+def _as_pairs(entries: Entries) -> CompletedPairs:
+    owners = np.repeat(np.arange(entries.sources.size), np.diff(entries.first_biphrase))
+    return _read_links(entries.sources.take(owners), entries.targets, entries.links)
 
 
 @kernel
@@ -103,10 +126,6 @@ def _read_links(source: Ragged, target: Ragged, links: np.ndarray) -> CompletedP
                         words[place, 0] = position
                     words[place, 1] = position + 1
     return CompletedPairs(source, rows, target.offsets, reach)
-
-
-def _keys(pairs: CompletedPairs) -> np.ndarray:
-    return _whole_keys(pairs, hash_rows(pairs.source))
 
 
 @kernel

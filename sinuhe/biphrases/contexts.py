@@ -1,15 +1,19 @@
 """Source-context features: a one-word biphrase together with a word near it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sinuhe.arrays.compiled import kernel
-from sinuhe.arrays.hashing import build_index, sum_by_key
 from sinuhe.arrays.ragged import Ragged
+from sinuhe.biphrases.chunks import Chunks
+from sinuhe.biphrases.lookup import index_of
 from sinuhe.biphrases.table import RANK_BITS, SPAN_STRIDE
 from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.blocks import row_blocks
+from sinuhe.tasks.counting import Sample, count_keys
+from sinuhe.tasks.scratch import Column, Scratch
 
 NEIGHBOURS = (-1, 1, -2, 2)
 _EDGE = -2  # the neighbour beyond either end of the sentence
@@ -44,18 +48,30 @@ def context_keys(sentences: Ragged) -> np.ndarray:
     return keys
 
 
-def count_features(chunks: Iterable[tuple[Ragged, Ragged]], partitions: int, tasks: Tasks) -> np.ndarray:
-    """Rows of a feature and its count, ascending; from sentences and the occurrences observed in them."""
-    counted = np.concatenate(list(tasks.shuffle(_count, chunks, _keep_repeated, partitions)))
-    return counted[np.argsort(counted[:, 0])]
+def count_features(chunks: Chunks, observed: Ragged, tasks: Tasks) -> tuple[np.ndarray, np.ndarray]:
+    """The features, ascending, and their counts; from the occurrences observed in each pair."""
+    source, (rows, share) = chunks.pairs.source, chunks.sample()
+    sample = Sample(_features_in((source.take(rows), observed.take(rows))), share)
+    work = ((source.between(*bounds), observed.between(*bounds)) for bounds in chunks.bounds)
+    features, counts = Column(tasks.scratch, np.int64), Column(tasks.scratch, np.int32)
+    for some_features, their_counts in count_keys(_features_in, work, sample, _MIN_COUNT, tasks):
+        features.append(some_features)
+        counts.append(their_counts)
+    return features.finish(), counts.finish()
 
 
-def contexts_of_features(features: np.ndarray) -> Contexts:
-    ranks = features & ((1 << _RANK_BITS) - 1)
-    keys, starts = np.unique(features - ranks, return_index=True)
-    return Contexts(
-        build_index(keys), np.append(starts, len(ranks)).astype(np.int32), ranks.astype(np.uint16)
-    )
+def contexts_of_features(features: np.ndarray, scratch: Scratch) -> Contexts:
+    keys, starts, ranks = (Column(scratch, dtype) for dtype in (np.int64, np.int32, np.uint16))
+    last_key = -1
+    for block in row_blocks(len(features)):
+        own_ranks = features[block] & ((1 << _RANK_BITS) - 1)
+        own_keys = features[block] - own_ranks
+        firsts, last_key = np.flatnonzero(np.diff(own_keys, prepend=last_key)), own_keys[-1]
+        keys.append(own_keys[firsts])
+        starts.append(block.start + firsts)
+        ranks.append(own_ranks)
+    starts.append(np.array([len(features)]))
+    return Contexts(index_of(keys.finish(), scratch), starts.finish(), ranks.finish())
 
 
 def split_features(features: np.ndarray) -> Iterator[np.ndarray]:
@@ -70,19 +86,11 @@ def join_features(fields: Sequence[np.ndarray]) -> np.ndarray:
     return np.sort(features)
 
 
-def _count(chunk: tuple[Ragged, Ragged], partitions: int) -> list[np.ndarray]:
+def _features_in(chunk: tuple[Ragged, Ragged]) -> np.ndarray:
     sentences, observed = chunk
     starts, lengths = np.divmod(observed.tokens >> RANK_BITS, SPAN_STRIDE)
     ranks = observed.tokens & ((1 << RANK_BITS) - 1)
     chosen = (lengths == 1) & (ranks < 1 << _RANK_BITS)
     positions = (np.repeat(sentences.offsets[:-1], np.diff(observed.offsets)) + starts)[chosen]
-    keys = context_keys(sentences).reshape(-1, len(NEIGHBOURS))[positions] | ranks[chosen, None]
-    counted = np.column_stack(np.unique(keys, return_counts=True))
-    partition = (counted[:, 0] >> _RANK_BITS) % partitions
-    return [counted[partition == number] for number in range(partitions)]
-
-
-def _keep_repeated(pieces: Sequence[np.ndarray]) -> np.ndarray:
-    counted = np.concatenate(pieces)
-    firsts, counts = sum_by_key(counted[:, 0], counted[:, 1])
-    return np.column_stack((counted[firsts, 0], counts))[counts >= _MIN_COUNT]
+    keys = context_keys(sentences).reshape(-1, len(NEIGHBOURS)).take(positions, axis=0) | ranks[chosen, None]
+    return keys.ravel()

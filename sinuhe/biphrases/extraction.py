@@ -1,27 +1,31 @@
-"""From aligned pairs to the table, its statistics, and the occurrences observed in each pair."""
+"""From aligned pairs to the table, its statistics, and the occurrences observed in each pair.
 
-from collections.abc import Sequence
-from itertools import pairwise
+Tasks get chunks of the corpus or partitions of the biphrases. What they return goes to scratch arrays.
+"""
+
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.arrays.hashing import ABSENT, build_index, find_all
-from sinuhe.arrays.ragged import Ragged, concatenate, offsets_of
-from sinuhe.biphrases.completion import AlignedPairs, complete
+from sinuhe.arrays.hashing import ABSENT, find_all
+from sinuhe.arrays.ragged import Ragged, offsets_of
+from sinuhe.biphrases.chunks import Block, Chunk, Chunks
+from sinuhe.biphrases.completion import AlignedPairs
 from sinuhe.biphrases.contexts import count_features
-from sinuhe.biphrases.description import describe
-from sinuhe.biphrases.instances import find_instances
+from sinuhe.biphrases.description import describe, put_rows
 from sinuhe.biphrases.inventory import Inventory
 from sinuhe.biphrases.lexical import count_links
-from sinuhe.biphrases.lookup import find_source_phrases
-from sinuhe.biphrases.selection import Chunk, Pruning, select_biphrases, source_phrase_offsets
+from sinuhe.biphrases.lookup import Numbering, find_biphrases, find_source_phrases, index_of
+from sinuhe.biphrases.selection import pruning_for, select_biphrases
 from sinuhe.biphrases.table import RANK_BITS, SPAN_STRIDE
+from sinuhe.progress import progress
 from sinuhe.settings import Settings
 from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.blocks import row_blocks
+from sinuhe.tasks.counting import run_offsets
+from sinuhe.tasks.scratch import Column, Offsets, Rows, Scratch
 
-_CHUNK_TOKENS = 400_000
-_CHUNK_BYTES_PER_TOKEN = 1000
 _REORDERING_SMOOTHING = 2.0
 
 
@@ -32,88 +36,150 @@ class Extraction(NamedTuple):
     observed: Ragged  # for each pair, φ: span << RANK_BITS | rank
 
 
-class Numbering(NamedTuple):
-    index: np.ndarray  # type: ignore[assignment]  # key -> biphrase
-    ranks: np.ndarray  # int32[biphrases]
+class _Wanted(NamedTuple):
+    """What a task needs to recognise the selected biphrases."""
+
+    numbering: Numbering
+    homes: np.ndarray  # int64[biphrases]
+    target_index: np.ndarray  # hash of spoken words -> one of the biphrases that have them
 
 
-class _Counts(NamedTuple):
-    observed: Ragged
-    orientations: np.ndarray  # cells of the reordering table
-    sources: np.ndarray  # source phrases
-    targets: np.ndarray  # target phrases
+class _Selected(NamedTuple):
+    wanted: _Wanted
+    counts: np.ndarray
+    target_hashes: np.ndarray
+    sources: Ragged  # like `targets`, it has its offsets and awaits its words
+    targets: Ragged
+
+
+class _Seen(NamedTuple):
+    """What was found in some pairs."""
+
+    observed: np.ndarray
+    observed_sizes: np.ndarray  # for each pair
+    biphrases: np.ndarray  # of the observed occurrences
+    backward: np.ndarray  # their orientations
+    forward: np.ndarray
+    source_phrases: np.ndarray  # wherever they occur
+    target_phrases: np.ndarray
+    at_home: np.ndarray  # the biphrases that are described here
+    their_phrases: np.ndarray
+    source_words: np.ndarray
+    target_words: np.ndarray
+    links: np.ndarray
 
 
 def extract(
     pairs: AlignedPairs, vocabulary_sizes: tuple[int, int], settings: Settings, tasks: Tasks
 ) -> Extraction:
-    chunks = _chunks(pairs, tasks)
-    lexical = count_links((chunk.pairs for chunk in chunks), *vocabulary_sizes, tasks)
-    pruning = Pruning(settings.min_count, settings.max_translations, settings.singleton_length)
-    kept = select_biphrases(chunks, pruning, tasks)
-    first_biphrase = source_phrase_offsets(kept)
-    ranks = np.arange(len(kept), dtype=np.int32) - np.repeat(first_biphrase[:-1], np.diff(first_biphrase))
-    numbering = Numbering(build_index(kept["key"].copy()), ranks)
-    described = describe(chunks, kept["home"], tasks)
-    source_index = build_index(kept["source_hash"][first_biphrase[:-1]])
-    target_hashes, target_phrase = np.unique(described.target_hashes, return_inverse=True)
+    chunks, scratch = Chunks(pairs, tasks), tasks.scratch
+    pruning = pruning_for(settings, chunks.tokens)
+    wanted, counts, target_hashes, sources, targets = _gather(
+        select_biphrases(chunks, pruning, tasks), scratch
+    )
+    links = Ragged(scratch.zeros(len(targets.tokens), np.uint8), targets.offsets)
+    orientations = scratch.zeros(len(counts) * 6, np.int32)
+    source_counts, target_totals = scratch.zeros(sources.size, np.int32), scratch.zeros(len(counts), np.int32)
+    observed_rows, one = Rows(scratch), np.int32(1)
+    with progress("Counting biphrases", pairs.source.size) as advance:
+        for seen in tasks.map(_search_chunk, chunks, wanted):
+            observed_rows.append(Ragged(seen.observed, offsets_of(seen.observed_sizes)))
+            cells = seen.biphrases.astype(np.int64) * 6
+            np.add.at(orientations, np.column_stack((cells + seen.backward, cells + 3 + seen.forward)), one)
+            np.add.at(source_counts, seen.source_phrases, one)
+            np.add.at(target_totals, seen.target_phrases, one)
+            put_rows(sources, seen.their_phrases, seen.source_words)
+            put_rows(targets, seen.at_home, seen.target_words)
+            put_rows(links, seen.at_home, seen.links)
+            advance(len(seen.observed_sizes))
 
-    observed = []
-    orientations = np.zeros(len(kept) * 6, np.int32)
-    source_counts = np.zeros(len(first_biphrase) - 1, np.int32)
-    target_counts = np.zeros(len(target_hashes), np.int32)
-    for seen in tasks.map(_sight, chunks, numbering, source_index, build_index(target_hashes)):
-        observed.append(seen.observed)
-        for totals, cells in zip((orientations, source_counts, target_counts), seen[1:], strict=True):
-            np.add.at(totals, cells, np.int32(1))
-
-    features = _contexts(chunks, observed, tasks) if settings.context_features else np.zeros((0, 2), np.int64)
+    observed, target_counts = observed_rows.finish(), Column(scratch, np.int32)
+    for block in row_blocks(len(counts)):
+        target_counts.append(target_totals[find_all(wanted.target_index, target_hashes[block])])
+    first_biphrase = wanted.numbering.first_biphrase
+    del wanted, target_hashes, target_totals
+    features, context_counts = np.zeros(0, np.int64), np.zeros(0, np.int32)
+    if settings.context_features:
+        features, context_counts = count_features(chunks, observed, tasks)
     inventory = Inventory(
-        described.source.take(first_biphrase[:-1]),
+        sources,
         source_counts,
         first_biphrase,
-        described.target,
-        described.links.tokens,
-        kept["count"].copy(),
-        target_counts[target_phrase],
-        features[:, 0],
-        lexical,
+        targets,
+        links.tokens,
+        counts,
+        target_counts.finish(),
+        features,
+        count_links(chunks, vocabulary_sizes, tasks),
     )
-    return Extraction(inventory, _smooth(orientations), features[:, 1], concatenate(observed))
+    return Extraction(inventory, _smooth(orientations.reshape(-1, 6)), context_counts, observed)
 
 
-def _chunks(pairs: AlignedPairs, tasks: Tasks) -> list[Chunk]:
-    tokens = max(1, min(_CHUNK_TOKENS, tasks.memory // (tasks.workers * _CHUNK_BYTES_PER_TOKEN)))
-    offsets = pairs.source.offsets
-    bounds = np.unique([0, *np.searchsorted(offsets, range(tokens, offsets[-1], tokens)), pairs.source.size])
-    return [Chunk(number, pairs.between(*rows)) for number, rows in enumerate(pairwise(bounds))]
-
-
-def _sight(chunk: Chunk, numbering: Numbering, source_index: np.ndarray, target_index: np.ndarray) -> _Counts:
-    source = chunk.pairs.source
-    instances = find_instances(complete(chunk.pairs))
-    targets = find_all(target_index, instances["target_hash"].copy())
-    sources = find_source_phrases(source_index, source)
-    biphrases = find_all(numbering.index, instances["key"].copy())
-    instances, biphrases = instances[biphrases != ABSENT], biphrases[biphrases != ABSENT].astype(np.int64)
-    spans = (instances["start"] - source.offsets[instances["pair"]]) * SPAN_STRIDE + instances["length"]
-    observed = Ragged(
-        (spans << RANK_BITS | numbering.ranks[biphrases]).astype(np.int32),
-        offsets_of(np.bincount(instances["pair"], minlength=source.size)),
+def _gather(partitions: Iterable[np.ndarray], scratch: Scratch) -> _Selected:
+    keys, homes, source_hashes, target_hashes = (Column(scratch, np.int64) for _ in range(4))
+    counts, first_biphrase = Column(scratch, np.int32), Offsets(scratch, np.int32)
+    source_offsets, target_offsets = Offsets(scratch), Offsets(scratch)
+    for kept in partitions:
+        starts = run_offsets(kept["source_hash"])
+        keys.append(kept["key"])
+        homes.append(kept["home"])
+        counts.append(kept["count"])
+        target_hashes.append(kept["target_hash"])
+        target_offsets.append(kept["target_length"])
+        first_biphrase.append(np.diff(starts))
+        source_hashes.append(kept["source_hash"][starts[:-1]])
+        source_offsets.append(kept["length"][starts[:-1]])
+    numbering = Numbering(index_of(source_hashes.finish(), scratch), first_biphrase.finish(), keys.finish())
+    hashes = target_hashes.finish()
+    sources, targets = (
+        Ragged(scratch.zeros(int(offsets[-1]), np.int32), offsets)
+        for offsets in (source_offsets.finish(), target_offsets.finish())
     )
-    cells = np.concatenate((biphrases * 6 + instances["backward"], biphrases * 6 + 3 + instances["forward"]))
-    return _Counts(observed, cells, sources[sources != ABSENT], targets[targets != ABSENT])
+    wanted = _Wanted(numbering, homes.finish(), index_of(hashes, scratch))
+    return _Selected(wanted, counts.finish(), hashes, sources, targets)
 
 
-def _contexts(chunks: Sequence[Chunk], observed: Sequence[Ragged], tasks: Tasks) -> np.ndarray:
-    work = zip((chunk.pairs.source for chunk in chunks), observed, strict=True)
-    return count_features(work, 1 + len(chunks) // 8, tasks)
+def _search_chunk(chunk: Chunk, wanted: _Wanted) -> _Seen:
+    found = [_search_block(block, wanted) for block in chunk.blocks()]
+    return _Seen._make(map(np.concatenate, zip(*found, strict=True)))
+
+
+def _search_block(block: Block, wanted: _Wanted) -> _Seen:
+    source, numbering = block.pairs.source, wanted.numbering
+    targets = find_all(wanted.target_index, block.instances["target_hash"].copy())
+    sources = find_source_phrases(numbering.index, source)
+    phrases = sources[block.spans()]
+    biphrases = find_biphrases(numbering, phrases, block.instances["key"].copy())
+    kept = np.flatnonzero(biphrases != ABSENT)
+    block, phrases, biphrases = (
+        block._replace(instances=block.instances.take(kept)),
+        phrases[kept],
+        biphrases[kept],
+    )
+    instances = block.instances
+    spans = block.spans() - source.offsets[instances["pair"]] * SPAN_STRIDE
+    at_home = np.flatnonzero(wanted.homes[biphrases] == block.places())
+    return _Seen(
+        (spans << RANK_BITS | biphrases - numbering.first_biphrase[phrases]).astype(np.int32),
+        np.bincount(instances["pair"], minlength=source.size),
+        biphrases,
+        instances["backward"].copy(),
+        instances["forward"].copy(),
+        sources.compress(sources != ABSENT),
+        targets.compress(targets != ABSENT),
+        biphrases[at_home],
+        phrases[at_home],
+        *describe(block.pairs, instances.take(at_home)),
+    )
 
 
 def _smooth(orientations: np.ndarray) -> np.ndarray:
-    """Towards the whole corpus's distribution of orientations."""
-    counts = orientations.reshape(-1, 2, 3).astype(np.float32)
-    overall = counts.sum(axis=0, dtype=np.float64) + 1
-    counts += _REORDERING_SMOOTHING * overall / overall.sum(axis=1, keepdims=True)
-    counts /= counts.sum(axis=2, keepdims=True)
-    return np.log(counts, out=counts).reshape(-1, 6)
+    """Towards the whole corpus's distribution of orientations. The logs take the place of the counts."""
+    overall = orientations.sum(axis=0, dtype=np.float64).reshape(2, 3) + 1
+    prior = _REORDERING_SMOOTHING * overall / overall.sum(axis=1, keepdims=True)
+    logs = orientations.view(np.float32)
+    for block in row_blocks(len(logs)):
+        counts = (orientations[block].reshape(-1, 2, 3) + prior).astype(np.float32)
+        totals = counts[..., :1] + counts[..., 1:2] + counts[..., 2:]
+        logs[block] = np.log(counts / totals).reshape(-1, 6)
+    return logs

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.arrays.compiled import inline, kernel, lean
+from sinuhe.arrays.compiled import as_index, inline, kernel, lean
 from sinuhe.arrays.hashing import HASH_SEED, mix
 from sinuhe.biphrases.completion import HIGHEST, LINKED, LOWEST, WORD, CompletedPairs
 from sinuhe.biphrases.table import MAX_SOURCE, MAX_TARGET, SILENT
 
 MONOTONE, SWAP, OTHER = range(3)
+_MOST_PARTS = MAX_SOURCE * (MAX_SOURCE + 1) // 2  # with the whole
 
 # Positions count through all the pairs. Orientations are towards the previous and the next target token.
 INSTANCE = np.dtype(
@@ -59,12 +60,23 @@ def find_instances(pairs: CompletedPairs) -> np.ndarray:
 def _add_instances(pair: _Pair, instances: np.ndarray) -> int:
     size = 0
     for start in range(len(pair.source)):
-        first, last, source_hash = len(pair.target), -1, HASH_SEED
+        # The target span only grows, and with it the range of source words that it is linked to.
+        first, last = pair.reach[start, 0], pair.reach[start, 0] - 1
+        lowest, highest, source_hash = start, start, HASH_SEED
         for stop in range(start + 1, min(start + MAX_SOURCE, len(pair.source)) + 1):
-            first = min(first, pair.reach[stop - 1, 0])
-            last = max(last, pair.reach[stop - 1, 1] - 1)
+            wider_first, wider_last = (
+                min(first, pair.reach[stop - 1, 0]),
+                max(last, pair.reach[stop - 1, 1] - 1),
+            )
+            if wider_last - wider_first >= MAX_TARGET:
+                break
+            lowest, highest = _widen(pair.target, wider_first, first, lowest, highest)
+            lowest, highest = _widen(pair.target, last + 1, wider_last + 1, lowest, highest)
+            if lowest < start:
+                break
+            first, last = wider_first, wider_last
             source_hash = mix(source_hash, pair.source[stop - 1])
-            if last - first < MAX_TARGET and _links_within(pair.target[first : last + 1], start, stop):
+            if highest < stop:
                 instance = instances[size]
                 instance.start, instance.length = start, stop - start
                 instance.target_start, instance.target_length = first, last + 1 - first
@@ -78,11 +90,12 @@ def _add_instances(pair: _Pair, instances: np.ndarray) -> int:
 
 
 @inline
-def _links_within(target: np.ndarray, start: int, stop: int) -> bool:
-    within = True
-    for position in range(len(target)):
-        within &= target[position, LOWEST] >= start and target[position, HIGHEST] < stop
-    return within
+def _widen(target: np.ndarray, first: int, stop: int, lowest: int, highest: int) -> tuple[int, int]:
+    while first < stop:
+        lowest = min(lowest, target[as_index(first), LOWEST])
+        highest = max(highest, target[as_index(first), HIGHEST])
+        first += 1
+    return lowest, highest
 
 
 @inline
@@ -117,20 +130,52 @@ def _orientations(pair: _Pair, start: int, stop: int, first: int, last: int) -> 
 @kernel
 def find_parts(instances: np.ndarray, wholes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The proper parts of the instances numbered `wholes`: their numbers, and offsets into those."""
-    parts = np.empty(len(wholes) * (MAX_SOURCE * (MAX_SOURCE + 1) // 2), np.int32)
+    parts = np.empty(len(wholes) * _MOST_PARTS, np.int32)
     offsets = np.zeros(len(wholes) + 1, np.int64)
     size = 0
     for number in range(len(wholes)):
-        whole = wholes[number]
-        start = instances[whole].start
-        stop = start + instances[whole].length
-        other = whole
-        while other > 0 and instances[other - 1].start == start:
-            other -= 1
-        while other < len(instances) and instances[other].start < stop:
-            if other != whole and instances[other].start + instances[other].length <= stop:
-                parts[size] = other
-                size += 1
-            other += 1
+        size = _add_parts(instances, wholes[number], parts, size)
         offsets[number + 1] = size
     return parts[:size], offsets
+
+
+@kernel
+def has_all_parts(instances: np.ndarray, asked: np.ndarray, available: np.ndarray) -> np.ndarray:
+    """A mask of the `asked` instances whose proper parts are all `available`."""
+    complete, parts = asked.copy(), np.empty(_MOST_PARTS, np.int32)
+    for whole in range(len(instances)):
+        if asked[whole]:
+            for number in range(_add_parts(instances, whole, parts, 0)):
+                complete[whole] &= available[parts[number]]
+    return complete
+
+
+@kernel
+def mark_with_parts(instances: np.ndarray, wholes: np.ndarray) -> np.ndarray:
+    """The mask `wholes`, and whatever lies within one of them."""
+    marks, reach = np.empty(len(instances), np.bool_), 0
+    first = 0
+    while first < len(instances):
+        stop, start = first, instances[first].start
+        while stop < len(instances) and instances[stop].start == start:
+            if wholes[stop]:
+                reach = max(reach, start + instances[stop].length)
+            stop += 1
+        for number in range(first, stop):
+            marks[number] = start + instances[number].length <= reach
+        first = stop
+    return marks
+
+
+@inline
+def _add_parts(instances: np.ndarray, whole: int, parts: np.ndarray, size: int) -> int:
+    start = instances[whole].start
+    stop = start + instances[whole].length
+    other = whole
+    while other > 0 and instances[other - 1].start == start:
+        other -= 1
+    while other < len(instances) and instances[other].start < stop:
+        parts[size] = other
+        size += (other != whole) & (instances[other].start + instances[other].length <= stop)
+        other += 1
+    return size

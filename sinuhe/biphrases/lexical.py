@@ -1,17 +1,18 @@
 """Word translation probabilities from the aligner's own links, and the lexical scores of biphrases."""
 
-from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from sinuhe.arrays.compiled import inline, kernel
-from sinuhe.arrays.hashing import sum_by_key
 from sinuhe.arrays.links import LINK_MASK, LINK_SHIFT
 from sinuhe.arrays.ragged import offsets_of
+from sinuhe.biphrases.chunks import Chunks
 from sinuhe.biphrases.completion import AlignedPairs
 from sinuhe.biphrases.table import BORROWED, SILENT, Phrases
 from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.counting import Sample, count_keys
 
 _FLOOR = 1e-7
 
@@ -26,11 +27,12 @@ class LexicalTable(NamedTuple):
     target_totals: np.ndarray  # float64[target words + 1]
 
 
-def count_links(chunks: Iterable[AlignedPairs], sources: int, targets: int, tasks: Tasks) -> LexicalTable:
-    keys, counts = map(np.concatenate, zip(*tasks.map(_count_chunk, chunks, sources, targets), strict=True))
-    firsts, counts = sum_by_key(keys, counts)
-    source, target = np.divmod(keys[firsts], targets + 1)
-    return lexical_table(source, target, counts, (sources, targets))
+def count_links(chunks: Chunks, vocabulary_sizes: tuple[int, int], tasks: Tasks) -> LexicalTable:
+    keys_of, (rows, share) = partial(_linked_words, *vocabulary_sizes), chunks.sample()
+    sample = Sample(keys_of(AlignedPairs(*(side.take(rows) for side in chunks.pairs))), share)
+    counted = count_keys(keys_of, (chunk.pairs for chunk in chunks), sample, 1, tasks)
+    keys, counts = map(np.concatenate, zip(*counted, strict=True))
+    return lexical_table(*np.divmod(keys, vocabulary_sizes[1] + 1), counts, vocabulary_sizes)
 
 
 def lexical_table(
@@ -48,7 +50,7 @@ def lexical_table(
     )
 
 
-def _count_chunk(pairs: AlignedPairs, sources: int, targets: int) -> tuple[np.ndarray, np.ndarray]:
+def _linked_words(sources: int, targets: int, pairs: AlignedPairs) -> np.ndarray:
     source, target, links = pairs
     sizes = np.diff(links.offsets)
     linked_source = np.repeat(source.offsets[:-1], sizes) + (links.tokens >> LINK_SHIFT)
@@ -59,7 +61,7 @@ def _count_chunk(pairs: AlignedPairs, sources: int, targets: int) -> tuple[np.nd
         np.delete(source_keys, linked_source) + targets,
         np.delete(target.tokens, linked_target).astype(np.int64) + sources * (targets + 1),
     ]
-    return np.unique(np.concatenate(keys), return_counts=True)
+    return np.concatenate(keys)
 
 
 @inline

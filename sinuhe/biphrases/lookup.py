@@ -1,11 +1,53 @@
-"""Finding the table's source phrases in sentences."""
+"""Finding the table's source phrases and biphrases."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.arrays.compiled import kernel
-from sinuhe.arrays.hashing import ABSENT, HASH_SEED, find_all, mix
+from sinuhe.arrays.compiled import kernel, lean, prefetch
+from sinuhe.arrays.hashing import ABSENT, HASH_SEED, _home_slot, _slot_of, find_all, mix
 from sinuhe.arrays.ragged import Ragged
 from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
+from sinuhe.tasks.scratch import Scratch
+
+_LOOK_AHEAD = 16
+
+
+class Numbering(NamedTuple):
+    index: np.ndarray  # type: ignore[assignment]  # hash of the source words -> source phrase
+    first_biphrase: np.ndarray  # int32[source phrases + 1]
+    keys: np.ndarray  # int64[biphrases]
+
+
+def index_of(keys: np.ndarray, scratch: Scratch) -> np.ndarray:
+    """What `build_index` gives, as a scratch array. A repeated key has its last position."""
+    index = scratch.zeros((len(keys) * 5 // 3 + 1, 2), np.int64)
+    index.fill(ABSENT)
+    _fill_index(index, keys)
+    return index
+
+
+@lean
+def _fill_index(index: np.ndarray, keys: np.ndarray) -> None:
+    for position in range(len(keys)):
+        prefetch(index, _home_slot(index, keys[min(position + _LOOK_AHEAD, len(keys) - 1)]))
+        slot = _slot_of(index, keys[position])
+        index[slot, 0], index[slot, 1] = keys[position], position
+
+
+@kernel
+def find_biphrases(numbering: Numbering, phrases: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """The biphrase of each key, or ABSENT, among those of its source phrase, which may be ABSENT too."""
+    biphrases, firsts, last = np.full(len(keys), ABSENT, np.int32), numbering.first_biphrase, len(keys) - 1
+    for number in range(len(keys)):
+        prefetch(firsts, phrases[min(number + 2 * _LOOK_AHEAD, last)])
+        prefetch(numbering.keys, firsts[phrases[min(number + _LOOK_AHEAD, last)]])
+        if phrases[number] != ABSENT:
+            for biphrase in range(firsts[phrases[number]], firsts[phrases[number] + 1]):
+                if numbering.keys[biphrase] == keys[number]:
+                    biphrases[number] = biphrase
+                    break
+    return biphrases
 
 
 @kernel

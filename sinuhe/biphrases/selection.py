@@ -1,28 +1,34 @@
 """Choosing the table's biphrases: the frequent ones, their parts, and rare ones made of those."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.arrays.hashing import ABSENT, build_index, find_all, sum_by_key
-from sinuhe.arrays.ragged import offsets_of
-from sinuhe.biphrases.completion import AlignedPairs, complete
-from sinuhe.biphrases.instances import find_instances, find_parts
+from sinuhe.arrays.hashing import ABSENT, find_all
+from sinuhe.biphrases.chunks import Block, Chunk, Chunks
+from sinuhe.biphrases.instances import has_all_parts, mark_with_parts
+from sinuhe.biphrases.lookup import index_of
+from sinuhe.biphrases.table import MAX_SOURCE
+from sinuhe.biphrases.tally import add_up, divide, rank
+from sinuhe.settings import Settings
 from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.scratch import Column
 
-# `home` is where a biphrase was first seen: chunk number << HOME_SHIFT | instance number.
-COUNTED = np.dtype([("key", np.int64), ("source_hash", np.int64), ("home", np.int64), ("count", np.int32)])
-HOME_SHIFT = 32
+_COUNTED = np.dtype([("key", "i8"), ("source_hash", "i8"), ("count", "i4")], align=True)
+# `home` is the place where the biphrase was first seen.
+SELECTED = np.dtype(
+    [
+        *((name, "i8") for name in ("key", "source_hash", "target_hash", "home")),
+        *(("count", "i4"), ("length", "i1"), ("target_length", "i1")),
+    ],
+    align=True,
+)
 
-_BYTES_TO_MERGE_PER_TOKEN = 500
+_LARGE_CORPUS = 10_000_000  # source tokens
+_BYTES_TO_MERGE_PER_TOKEN = 200
 # Without a limit on parts, a common word gains hundreds of one-word biphrases as the corpus grows.
 _PARTS_PER_TRANSLATION = 1.5
-
-
-class Chunk(NamedTuple):
-    number: int
-    pairs: AlignedPairs
 
 
 class Pruning(NamedTuple):
@@ -31,96 +37,98 @@ class Pruning(NamedTuple):
     singleton_length: int
 
 
-def select_biphrases(chunks: Sequence[Chunk], pruning: Pruning, tasks: Tasks) -> np.ndarray:
-    """COUNTED records in the table's order, which does not depend on the partitioning."""
-    tokens = sum(len(chunk.pairs.source.tokens) for chunk in chunks)
-    partitions = tasks.workers * (1 + tokens * _BYTES_TO_MERGE_PER_TOKEN // tasks.memory)
-    ranked = tasks.shuffle(_count_all, chunks, _keep_frequent, partitions, pruning)
-    frequent, usable = (build_index(np.concatenate(keys)) for keys in zip(*ranked, strict=True))
-    closed = build_index(_distinct(np.concatenate(list(tasks.map(_with_parts, chunks, frequent, usable)))))
-    kept = np.concatenate(
-        list(tasks.shuffle(_count_eligible, chunks, _keep_best, partitions, pruning, closed))
-    )
-    return kept[np.argsort(kept["source_hash"], kind="stable")]
+def pruning_for(settings: Settings, source_tokens: int) -> Pruning:
+    """Phrases seen once are most of a table, and a large corpus has enough of the others."""
+    length = settings.singleton_length
+    if length is None:
+        length = 1 if source_tokens > _LARGE_CORPUS else 4
+    return Pruning(settings.min_count, settings.max_translations, length)
+
+
+class _Usable(NamedTuple):
+    """The biphrases that are frequent enough to serve as parts, with a mark on some of them."""
+
+    index: np.ndarray  # type: ignore[assignment]
+    marks: np.ndarray  # bool[biphrases + 1]; the last is for ABSENT
+
+
+def select_biphrases(chunks: Chunks, pruning: Pruning, tasks: Tasks) -> Iterator[np.ndarray]:
+    """SELECTED records in the table's order, which does not depend on the partitioning."""
+    partitions = tasks.partitions_for(chunks.tokens * _BYTES_TO_MERGE_PER_TOKEN)
+    frequent = _find_frequent(chunks, partitions, pruning, tasks)
+    closed = frequent._replace(marks=tasks.scratch.zeros(len(frequent.marks), bool))
+    for positions in tasks.map(_with_parts, chunks, frequent):
+        closed.marks[positions] = True
+    return tasks.shuffle(_count_eligible, chunks, _keep_best, partitions, pruning, closed)
+
+
+def _find_frequent(chunks: Chunks, partitions: int, pruning: Pruning, tasks: Tasks) -> _Usable:
+    keys, marks = Column(tasks.scratch, np.int64), Column(tasks.scratch, bool)
+    for usable, is_frequent in tasks.shuffle(_count_all, chunks, _keep_usable, partitions, pruning):
+        keys.append(usable)
+        marks.append(is_frequent)
+    marks.append(np.zeros(1, bool))
+    return _Usable(index_of(keys.finish(), tasks.scratch), marks.finish())
 
 
 def _count_all(chunk: Chunk, partitions: int, pruning: Pruning) -> list[np.ndarray]:
-    instances = find_instances(complete(chunk.pairs))
-    return _count(instances, np.arange(len(instances)), chunk.number, partitions)
+    pieces = (_records(block.instances, _COUNTED) for block in chunk.blocks())
+    return _count(pieces, _COUNTED, chunk, partitions)
 
 
-def _keep_frequent(pieces: Sequence[np.ndarray], pruning: Pruning) -> tuple[np.ndarray, np.ndarray]:
-    """The keys that qualify by themselves, and those that may serve as parts."""
-    counted = _merge(pieces)
-    counted, ranks = _rank(counted[counted["count"] >= pruning.min_count])
-    keys, most = counted["key"], pruning.max_translations
-    return keys[ranks < most], keys[ranks < _PARTS_PER_TRANSLATION * most]
+def _keep_usable(pieces: Sequence[np.ndarray], pruning: Pruning) -> tuple[np.ndarray, np.ndarray]:
+    """The keys that may serve as parts, and which of them qualify by themselves."""
+    counted = add_up(pieces, _COUNTED, sum(map(len, pieces)))
+    counted, ranks = rank(counted.compress(counted["count"] >= pruning.min_count))
+    usable = ranks < _PARTS_PER_TRANSLATION * pruning.max_translations
+    return counted["key"][usable], ranks[usable] < pruning.max_translations
 
 
-def _with_parts(chunk: Chunk, frequent: np.ndarray, usable: np.ndarray) -> np.ndarray:
-    instances = find_instances(complete(chunk.pairs))
-    keys = instances["key"].copy()
-    wholes = np.flatnonzero(find_all(frequent, keys) != ABSENT)
-    kept = np.zeros(len(keys), bool)
-    wholes = wholes[_has_all_parts(instances, wholes, find_all(usable, keys) != ABSENT)]
-    kept[wholes] = kept[find_parts(instances, wholes)[0]] = True
-    return _distinct(keys[kept])
+def _with_parts(chunk: Chunk, frequent: _Usable) -> np.ndarray:
+    """The positions of the frequent biphrases whose parts are all usable, and of those parts."""
+    found = []
+    for _, _, instances in chunk.blocks():
+        positions = find_all(frequent.index, instances["key"].copy())
+        wholes = has_all_parts(instances, frequent.marks[positions], positions != ABSENT)
+        found.append(positions.compress(mark_with_parts(instances, wholes)))
+    return np.concatenate(found)
 
 
-def _distinct(keys: np.ndarray) -> np.ndarray:
-    """Sorting is several times faster than the hash table of np.unique."""
-    keys.sort()
-    return keys[np.diff(keys, prepend=~keys[:1]) != 0]
+def _count_eligible(chunk: Chunk, partitions: int, pruning: Pruning, closed: _Usable) -> list[np.ndarray]:
+    return _count(
+        (_eligible(block, pruning, closed) for block in chunk.blocks()), SELECTED, chunk, partitions
+    )
 
 
-def _has_all_parts(instances: np.ndarray, wholes: np.ndarray, available: np.ndarray) -> np.ndarray:
-    parts, offsets = find_parts(instances, wholes)
-    return np.diff(offsets_of(~available[parts])[offsets]) == 0
-
-
-def _count_eligible(chunk: Chunk, partitions: int, pruning: Pruning, closed: np.ndarray) -> list[np.ndarray]:
+def _eligible(block: Block, pruning: Pruning, closed: _Usable) -> np.ndarray:
     """Rare biphrases qualify only if they bring no new part: adding those would swamp the lattice."""
-    instances = find_instances(complete(chunk.pairs))
-    eligible = find_all(closed, instances["key"].copy()) != ABSENT
-    rare = np.flatnonzero(~eligible & (instances["length"] <= pruning.singleton_length))
-    eligible[rare] = _has_all_parts(instances, rare, eligible)
-    return _count(instances, np.flatnonzero(eligible), chunk.number, partitions)
+    instances = block.instances
+    is_closed = _is_marked(closed, instances)
+    is_rare = ~is_closed & (instances["length"] <= pruning.singleton_length)
+    eligible = is_closed | has_all_parts(instances, is_rare, is_closed)
+    records = _records(instances.compress(eligible), SELECTED)
+    records["home"] = block.places().compress(eligible)
+    return records
 
 
-def _keep_best(pieces: Sequence[np.ndarray], pruning: Pruning, closed: np.ndarray) -> np.ndarray:
-    counted, ranks = _rank(_merge(pieces))
-    return counted[(ranks < pruning.max_translations) | (find_all(closed, counted["key"].copy()) != ABSENT)]
+def _keep_best(pieces: Sequence[np.ndarray], pruning: Pruning, closed: _Usable) -> np.ndarray:
+    counted, ranks = rank(add_up(pieces, SELECTED, sum(map(len, pieces))))
+    kept = ranks < pruning.max_translations
+    kept[~kept] = _is_marked(closed, counted.compress(~kept))
+    return counted.compress(kept)
 
 
-def _count(instances: np.ndarray, chosen: np.ndarray, chunk_number: int, partitions: int) -> list[np.ndarray]:
-    firsts, counts = sum_by_key(instances["key"][chosen], np.ones(len(chosen), np.int32))
-    homes = chosen[firsts]
-    counted = np.empty(len(homes), COUNTED)
-    counted["key"] = instances["key"][homes]
-    counted["source_hash"] = instances["source_hash"][homes]
-    counted["home"] = homes | chunk_number << HOME_SHIFT
-    counted["count"] = counts
-    partition = counted["source_hash"] % partitions
-    return [counted[partition == number] for number in range(partitions)]
+def _is_marked(usable: _Usable, records: np.ndarray) -> np.ndarray:
+    return usable.marks[find_all(usable.index, records["key"].copy())]
 
 
-def _merge(pieces: Sequence[np.ndarray]) -> np.ndarray:
-    counted = np.concatenate(pieces)
-    firsts, counts = sum_by_key(counted["key"], counted["count"])
-    counted = counted[firsts]
-    counted["count"] = counts
-    return counted
+def _records(instances: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    records = np.empty(len(instances), dtype)
+    for name in set(dtype.names or ()) - {"count", "home"}:
+        records[name] = instances[name]
+    records["count"] = 1
+    return records
 
 
-def _rank(counted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Order by source phrase and falling count, and number the biphrases of each source phrase."""
-    counted = counted[np.lexsort((-counted["count"], counted["source_hash"]))]
-    starts = source_phrase_offsets(counted)
-    return counted, np.arange(len(counted)) - np.repeat(starts[:-1], np.diff(starts))
-
-
-def source_phrase_offsets(counted: np.ndarray) -> np.ndarray:
-    hashes = counted["source_hash"]
-    is_boundary = np.ones(len(hashes) + 1, bool)
-    is_boundary[1:-1] = hashes[1:] != hashes[:-1]
-    return np.flatnonzero(is_boundary).astype(np.int32)
+def _count(pieces: Iterable[np.ndarray], dtype: np.dtype, chunk: Chunk, partitions: int) -> list[np.ndarray]:
+    return divide(add_up(pieces, dtype, len(chunk.pairs.source.tokens) * MAX_SOURCE), partitions)

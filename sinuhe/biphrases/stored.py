@@ -1,6 +1,7 @@
 """The table in a model directory: its packed file, and the unpacked copy that processes map and share."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from sinuhe.biphrases.assembly import Tables, assemble
 from sinuhe.biphrases.inventory import Inventory
@@ -8,6 +9,8 @@ from sinuhe.biphrases.packing import read_inventory, write_inventory
 from sinuhe.errors import InputError
 from sinuhe.progress import log
 from sinuhe.storage.directory import ModelDirectory, StageWriter, locked, sha256_of
+from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.scratch import Scratch
 
 PACKED_TABLE = "extract/table.npz"
 
@@ -15,10 +18,10 @@ _STAGE = "arrays"  # the copy is a model directory of its own, for the checksums
 _FOREVER = -1
 
 
-def save_tables(directory: ModelDirectory, stage: StageWriter, inventory: Inventory) -> None:
+def save_tables(directory: ModelDirectory, stage: StageWriter, inventory: Inventory, tasks: Tasks) -> None:
     path = stage.folder / PACKED_TABLE.partition("/")[2]
-    write_inventory(inventory, path)
-    _write_copy(directory, assemble(inventory), sha256_of(path))
+    write_inventory(inventory, path, tasks)
+    _write_copy(directory, assemble(inventory, tasks), sha256_of(path))
 
 
 def load_tables(directory: ModelDirectory) -> Tables:
@@ -32,8 +35,12 @@ def load_tables(directory: ModelDirectory) -> Tables:
         with locked(directory.unpacked, wait=_FOREVER):
             if not _read_copy(directory, sha256):
                 log.info("Unpacking the table into %s", directory.unpacked)
-                _write_copy(directory, tables := assemble(read_inventory(path)), sha256)
-    return _read_copy(directory, sha256) or tables or assemble(read_inventory(path))
+                _write_copy(directory, tables := _unpack(path, Scratch(directory.unpacked)), sha256)
+    return _read_copy(directory, sha256) or tables or _unpack(path, Scratch())
+
+
+def _unpack(path: Path, scratch: Scratch) -> Tables:
+    return assemble(read_inventory(path, scratch), Tasks(scratch=scratch))
 
 
 def _write_copy(directory: ModelDirectory, tables: Tables, sha256: str) -> None:

@@ -38,10 +38,16 @@ def train(
     preset: Annotated[str | None, Option(metavar="fast|best", help="[default: fast]")] = None,
     seed: Annotated[int | None, Option(help="With --workers 1 it fixes the model. [default: 1]")] = None,
     lm_order: Annotated[int | None, Option(help="[default: 5]")] = None,
+    lm_prune: Annotated[
+        str | None,
+        Option(
+            metavar="COUNTS", help="Drop n-grams seen at most so often, by order: 0,0,1. [default: by size]"
+        ),
+    ] = None,
     min_count: Annotated[int | None, Option(help="Keep biphrases seen this often. [default: 2]")] = None,
     max_translations: Annotated[int | None, Option(help="For each source phrase. [default: 20]")] = None,
     singleton_length: Annotated[
-        int | None, Option(help="Also keep rarer biphrases up to this length. [default: 4]")
+        int | None, Option(help="Also keep rarer biphrases up to this length. [default: 4, or 1 if large]")
     ] = None,
     no_context_features: Annotated[
         bool, Option("--no-context-features", help="For a smaller model.")
@@ -56,7 +62,7 @@ def train(
     ] = None,
     epochs: Annotated[int | None, Option(help="At most. [default: 10]")] = None,
     workers: Workers = None,
-    memory: Annotated[str, Option(metavar="SIZE", help="For the partitions of the corpus stages.")] = "4G",
+    memory: Annotated[str, Option(metavar="SIZE", help="For all of training's processes together.")] = "4G",
     cluster: Cluster = None,
     bind: Annotated[str | None, Option(metavar="ENDPOINT", help="Let other clients join here.")] = None,
     keys: Keys = None,

@@ -4,10 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.arrays.links import LINK_MASK, LINK_SHIFT
-from sinuhe.arrays.ragged import Ragged
-
-_PAIRS_AT_ONCE = 100_000
+from sinuhe.biphrases.lexical import LexicalTable
 
 
 class AlignedWords(NamedTuple):
@@ -19,23 +16,14 @@ class AlignedWords(NamedTuple):
     shares: np.ndarray  # of the source word's links
 
 
-def aligned_words(source: Ragged, target: Ragged, links: Ragged) -> AlignedWords:
+def aligned_words(lexical: LexicalTable) -> AlignedWords:
     """The best translation has the most links, and among equals the fewest to other words."""
-    keys: np.ndarray = np.zeros(0, np.int64)
-    counts: np.ndarray = np.zeros(0)
-    for first in range(0, links.size, _PAIRS_AT_ONCE):
-        linked = _linked(*(side.between(first, first + _PAIRS_AT_ONCE) for side in (source, target, links)))
-        keys, places = np.unique(np.concatenate([keys, linked]), return_inverse=True)
-        counts = np.bincount(places, np.concatenate([counts, np.ones(len(linked))]))
-    sources, targets = keys >> 32, keys & 0xFFFFFFFF
+    no_source, no_target = len(lexical.source_totals) - 1, len(lexical.target_totals) - 1
+    sources = np.repeat(np.arange(no_source + 1), np.diff(lexical.offsets))
+    linked = (sources != no_source) & (lexical.targets != no_target)
+    sources, targets = sources[linked], lexical.targets[linked].astype(np.int64)
+    counts = lexical.counts[linked].astype(np.float64)
     order = np.lexsort((np.bincount(targets, counts)[targets], -counts, sources))
     best = order[np.unique(sources[order], return_index=True)[1]]
     shares = counts[best] / np.bincount(sources, counts)[sources[best]]
     return AlignedWords(sources[best], targets[best], counts[best], shares)
-
-
-def _linked(source: Ragged, target: Ragged, links: Ragged) -> np.ndarray:
-    """source id << 32 | target id, for each link."""
-    pair = np.repeat(np.arange(links.size), np.diff(links.offsets))
-    sources = source.tokens[source.offsets[pair] + (links.tokens >> LINK_SHIFT)]
-    return sources.astype(np.int64) << 32 | target.tokens[target.offsets[pair] + (links.tokens & LINK_MASK)]

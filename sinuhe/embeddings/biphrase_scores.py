@@ -14,6 +14,7 @@ from sinuhe.biphrases.table import BORROWED, SILENT, Phrases
 from sinuhe.embeddings.aligned_words import AlignedWords
 from sinuhe.embeddings.language import Language
 from sinuhe.embeddings.retrieval import Retrieval, hubness
+from sinuhe.tasks.scratch import Scratch
 
 INVERSE_TEMPERATURE = 15
 FLOOR = -15.0
@@ -68,9 +69,11 @@ def _hubness(language: Language, other: Language) -> np.ndarray:
     return values
 
 
-def score_biphrases(phrases: Phrases, source: Side, target: Side) -> np.ndarray:
+def score_biphrases(
+    phrases: Phrases, source: Side, target: Side, scratch: Scratch | None = None
+) -> np.ndarray:
     """float32[biphrases, 2]: the target given the source, and the source given the target."""
-    scores = np.zeros((len(phrases.source_offsets) - 1, 2), np.float32)
+    scores = (scratch or Scratch()).zeros((len(phrases.source_offsets) - 1, 2), np.float32)
     cache = _Cosines(np.full(1 << _CACHE_BITS, -1, np.int64), np.zeros(1 << _CACHE_BITS, np.float32))
     _score_biphrases(phrases, source, target, cache, np.empty(8, np.float64), scores)
     return scores

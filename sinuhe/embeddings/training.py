@@ -21,6 +21,7 @@ class Training:
     epochs: int = 5
     window: int = 5
     min_count: int = 2
+    subsampling: float = 1e-3  # words with a higher share of the text are often skipped
     buckets: int = 50_000  # gensim's 2 M would take 800 MB
     seed: int = 1
     workers: int = 1  # only one is reproducible
@@ -58,6 +59,7 @@ def train_subwords(
         vector_size=training.dimensions,
         window=training.window,
         min_count=training.min_count,
+        sample=training.subsampling,
         bucket=training.buckets,
         seed=training.seed,
         workers=training.workers,

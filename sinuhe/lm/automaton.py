@@ -55,8 +55,20 @@ def build_automaton(levels: list[Level], known: np.ndarray) -> LanguageModel:
 
 
 def _count_slots(level: Level, above: Level) -> np.ndarray:
-    arcs = np.bincount(above.context, minlength=len(level.logprob)).astype(np.uint32)
-    return np.where(arcs > _SCANNED_ARCS, 2 * arcs, arcs)
+    return slots_for(np.bincount(above.context, minlength=len(level.logprob)))
+
+
+def slots_for(arcs: np.ndarray) -> np.ndarray:
+    return np.where(arcs > _SCANNED_ARCS, 2 * arcs, arcs).astype(np.uint32)
+
+
+def lay_out(
+    size: int, states: np.ndarray, words: np.ndarray, logprobs: np.ndarray, next_states: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`size` states with their arcs, to become a stretch of a model. Their slots are numbered from 0."""
+    lm = _allocate([slots_for(np.bincount(states, minlength=size))], 0)
+    _add_arcs(lm, states + np.int32(1), words, logprobs, next_states)
+    return lm.states[1:-1], lm.arcs[:-1]
 
 
 def _allocate(slots_of_states: list[np.ndarray], unigrams: int) -> LanguageModel:

@@ -5,6 +5,9 @@ In training, counts leave the current sentence out, so that a biphrase looks as 
 One that was seen only there is ruled out.
 """
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 
 from sinuhe.arrays.compiled import inline, lean
@@ -19,6 +22,7 @@ from sinuhe.biphrases.table import (
     Table,
 )
 from sinuhe.model.lattice import DENSE_FEATURES
+from sinuhe.tasks.scratch import Scratch
 
 RULED_OUT = -25.0
 
@@ -30,6 +34,7 @@ _COUNT_RANGES = 6
 _RANGE_OF_COUNT = np.array([0, 0, 1, 2, 3, 3, 4, 4, 4, 4, 4, 5])
 # Every batch moves the dense weights, so small values keep their steps as gentle as the others'.
 _SCALE = 0.1
+_MOST_BYTES_IN_MEMORY = 64 << 20
 
 Features = tuple[int, tuple[float, float, float, float]]
 
@@ -76,8 +81,12 @@ def _log_count(count: int) -> float:
 
 
 def folded_weights(table: Table, phrases: Phrases, weights: np.ndarray) -> np.ndarray:
-    """Of the whole table."""
-    folded = np.array(weights, np.float32)
+    """Of the whole table, in one pass from start to end. Very many are mapped from a temporary file."""
+    try:
+        folded = Scratch(Path(tempfile.gettempdir()), _MOST_BYTES_IN_MEMORY).zeros(len(weights), np.float32)
+    except OSError:  # there is no place to write
+        folded = np.zeros(len(weights), np.float32)
+    folded[:] = weights
     _fold_table(table, phrases.source_offsets, folded)
     return folded
 

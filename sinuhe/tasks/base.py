@@ -6,8 +6,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from sinuhe.tasks.scratch import Scratch
+
 Result = TypeVar("Result")
 Pending = TypeVar("Pending")
+
+# Small partitions are quicker, but a shuffle has a piece for each chunk and partition.
+_QUICK_BYTES = 64 << 20
+_MOST_FOR_SPEED = 128
 
 
 class Tasks:
@@ -18,9 +24,20 @@ class Tasks:
     Results come in the order of the inputs, and do not depend on where they were computed.
     """
 
-    def __init__(self, workers: int = 1, memory: int = 4 << 30) -> None:
+    def __init__(self, workers: int = 1, memory: int = 4 << 30, scratch: Scratch | None = None) -> None:
         self.workers = workers
         self.memory = memory  # bytes, for all running tasks together; stages size their partitions by it
+        self.scratch = scratch or Scratch()  # for what this process gathers from the tasks
+
+    @property
+    def task_memory(self) -> int:
+        """What one task may use. As much again is left for results that wait, and for gathering them."""
+        return self.memory // (2 * self.workers)
+
+    def partitions_for(self, size: int) -> int:
+        """For work that would take `size` bytes as one task."""
+        quick = min(-(-size // _QUICK_BYTES), max(_MOST_FOR_SPEED, self.workers))
+        return max(1, quick, -(-size // self.task_memory))
 
     def map(self, task: Callable[..., Result], chunks: Iterable[Any], *shared: Any) -> Iterator[Result]:
         """task(chunk, *shared) for each chunk. `shared` is sent to a worker once."""

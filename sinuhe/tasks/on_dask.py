@@ -18,6 +18,7 @@ from distributed.comm import CommClosedError
 from sinuhe.errors import SinuheError
 from sinuhe.tasks.arrays import replace_all
 from sinuhe.tasks.base import Result, Tasks
+from sinuhe.tasks.scratch import Scratch
 
 # The rest of a worker's memory limit is for the partitions that it holds.
 _SHARE_FOR_RUNNING_TASKS = 0.5
@@ -41,12 +42,12 @@ class _Parcel:
 
 
 class DaskTasks(Tasks):
-    def __init__(self, client: Client, memory: int) -> None:
+    def __init__(self, client: Client, memory: int, scratch: Scratch | None = None) -> None:
         """`memory` is what the running tasks of one Dask worker may use, if its own limit allows."""
         workers = client.scheduler_info(n_workers=-1)["workers"].values()
         threads = max(1, sum(worker["nthreads"] for worker in workers))
         task_memory = min((_task_memory(worker, memory) for worker in workers), default=memory)
-        super().__init__(threads, threads * task_memory)
+        super().__init__(threads, threads * task_memory, scratch)
         self._client = client
 
     def map(self, task: Callable[..., Result], chunks: Iterable[Any], *shared: Any) -> Iterator[Result]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sinuhe.tasks.base import Tasks
 from sinuhe.tasks.pool import PoolTasks
+from sinuhe.tasks.scratch import scratch_within
 
 
 @contextmanager
@@ -24,4 +25,4 @@ def open_tasks(
     with closing(connect(cluster, insecure)) as client:
         from sinuhe.tasks.on_dask import DaskTasks
 
-        yield DaskTasks(client, memory)
+        yield DaskTasks(client, memory, scratch_within(memory, scratch))

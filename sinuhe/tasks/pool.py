@@ -14,6 +14,7 @@ import numpy as np
 
 from sinuhe.errors import SinuheError
 from sinuhe.tasks.base import Result, Tasks
+from sinuhe.tasks.scratch import scratch_within
 from sinuhe.tasks.spill import map_back, spill, take_back
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ class PoolTasks(Tasks):
     """A job of one chunk, and every job when there is one worker, runs in this process."""
 
     def __init__(self, workers: int, memory: int, scratch: Path) -> None:
-        super().__init__(workers, memory)
+        super().__init__(workers, memory, scratch_within(memory, scratch))
         self._scratch = scratch
         self._folder: Path | None = None
         self._processes: Workers | None = None

@@ -66,6 +66,10 @@ class Inputs:
             raise InputError(
                 "--no-embeddings leaves no use for vectors or --dictionary. Drop one or the other."
             )
+        if self.lm is not None and settings.lm_prune is not None:
+            raise InputError(
+                "--lm-prune is for an estimated model, and --lm is used as it is. Drop one or the other."
+            )
         if sum(map(is_standard_stream, self.paths())) > 1:
             raise InputError("Only one input can be standard input (-). Give the others as files.")
         for path in self.paths():

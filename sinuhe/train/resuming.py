@@ -170,7 +170,8 @@ def _recorded_inputs(directory: ModelDirectory) -> Inputs:
 
 
 def _changed_options(directory: ModelDirectory, request: Request, inputs: Inputs) -> list[str]:
-    changed = [name for name, value in request.settings.items() if getattr(directory.settings, name) != value]
+    asked = replace(directory.settings, **request.settings)
+    changed = [name for name in request.settings if getattr(directory.settings, name) != getattr(asked, name)]
     before, now = directory.manifest["inputs"] or _record(Inputs()), _record(inputs)
     changed += ["encoding"] * (before["encoding"] != now["encoding"])
     for name, files in now["files"].items():

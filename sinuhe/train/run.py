@@ -12,7 +12,7 @@ from sinuhe.progress import log
 from sinuhe.storage.directory import MANIFEST, STAGES, ModelDirectory, StageWriter, locked
 from sinuhe.tasks.base import Tasks
 from sinuhe.tasks.open import open_tasks
-from sinuhe.tasks.resources import bytes_of, default_workers
+from sinuhe.tasks.resources import bytes_of, default_workers, memory_for_data, workers_within
 from sinuhe.train import resuming
 from sinuhe.train.inputs import Inputs
 from sinuhe.train.stages.align import align
@@ -59,7 +59,11 @@ def train(
     workers = default_workers() if workers is None else workers
     if workers < (0 if bind else 1):
         raise InputError(f"--workers is {workers}. Use 1 or more, or 0 with --bind for outside clients only.")
-    resources = Resources(workers, bytes_of(memory), cluster, bind, Path(keys) if keys else None, insecure)
+    size = bytes_of(memory)
+    if cluster is None and workers_within(size, workers) < workers:
+        workers = workers_within(size, workers)
+        log.info("--memory %s has room for only %d of the workers.", memory, workers)
+    resources = Resources(workers, size, cluster, bind, Path(keys) if keys else None, insecure)
     resuming.refuse_foreign(root)
     if force or not resuming.has_progress(root):
         request.check_complete()
@@ -83,7 +87,8 @@ def train(
 def _run_stages(directory: ModelDirectory, inputs: Inputs, resources: Resources, until: str | None) -> None:
     workers, scratch = max(resources.workers, 1), directory.root / _SCRATCH
     shutil.rmtree(scratch, ignore_errors=True)
-    with open_tasks(workers, resources.memory, scratch, resources.cluster, resources.insecure) as tasks:
+    memory = memory_for_data(resources.memory, 1 if resources.cluster else workers)
+    with open_tasks(workers, memory, scratch, resources.cluster, resources.insecure) as tasks:
         for name in STAGES[: STAGES.index(until or STAGES[-1]) + 1]:
             if directory.has(name) or (name == "embed" and not directory.settings.embeddings):
                 continue

@@ -8,6 +8,7 @@ import pytest
 import model_reference as reference
 from sinuhe.arrays.links import LINK_SHIFT
 from sinuhe.arrays.ragged import Ragged, pack
+from sinuhe.biphrases import chunks, packing
 from sinuhe.biphrases import table as layout
 from sinuhe.biphrases.assembly import assemble
 from sinuhe.biphrases.completion import WORD, AlignedPairs, complete
@@ -16,6 +17,7 @@ from sinuhe.biphrases.packing import read_inventory, write_inventory
 from sinuhe.biphrases.table import SILENT
 from sinuhe.settings import Settings
 from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.scratch import Scratch
 
 PAIRS = reference.random_pairs(seed=1, count=150, longest=11, words=3)
 DIRECTIONS = {"straight": layout.STRAIGHT, "inverted": layout.INVERTED, None: layout.NO_DIRECTION}
@@ -31,7 +33,7 @@ def aligned(pairs):
 def extracted(pairs, pruning, tasks):
     settings = Settings(source_language="de", target_language="en", **pruning)
     found = extract(aligned(pairs), (10, 10), settings, tasks)
-    return SimpleNamespace(**found._asdict(), **assemble(found.inventory)._asdict())
+    return SimpleNamespace(**found._asdict(), **assemble(found.inventory, tasks)._asdict())
 
 
 @pytest.fixture(scope="module", params=[(2, 20, 4), (2, 2, 0), (3, 3, 3), (1, 1000, 0)], ids=str)
@@ -110,15 +112,18 @@ def test_every_training_pair_is_feasible(extraction):
     assert kinds["straight"] and kinds["inverted"]
 
 
-def test_chunks_and_partitions_change_nothing(extraction, pruning):
-    divided = extracted(PAIRS, pruning, Tasks(workers=2, memory=400_000))
-    for name in ("table", "phrases", "contexts", "observed"):
+def test_chunks_partitions_and_scratch_files_change_nothing(extraction, pruning, tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks, "_BLOCK_TOKENS", 30)
+    divided = extracted(PAIRS, pruning, Tasks(2, 150_000, Scratch(tmp_path, small_bytes=100)))
+    for name in ("table", "phrases", "contexts", "lexical", "observed", "reordering", "context_counts"):
         np.testing.assert_equal(getattr(divided, name), getattr(extraction, name))
 
 
-def test_packing_loses_nothing(extraction, tmp_path):
-    write_inventory(extraction.inventory, tmp_path / "table.npz")
-    tables = assemble(read_inventory(tmp_path / "table.npz"))
+@pytest.mark.parametrize("block_size", [40, 10**6])
+def test_packing_loses_nothing(extraction, tmp_path, monkeypatch, block_size):
+    monkeypatch.setattr(packing, "_BLOCK_SIZE", block_size)
+    write_inventory(extraction.inventory, tmp_path / "table.npz", Tasks())
+    tables = assemble(read_inventory(tmp_path / "table.npz", Scratch(tmp_path, small_bytes=100)), Tasks())
     assert len(tables.contexts.ranks)
     for name, arrays in tables._asdict().items():
         for unpacked, original in zip(arrays, getattr(extraction, name), strict=True):

@@ -8,6 +8,8 @@ from sinuhe.biphrases.assembly import assemble
 from sinuhe.biphrases.packing import read_inventory
 from sinuhe.biphrases.stored import PACKED_TABLE, load_tables
 from sinuhe.storage.directory import ModelDirectory, write_manifest
+from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.scratch import Scratch
 
 PARTS = "unpacked/arrays/table.parts.npy"
 
@@ -64,4 +66,4 @@ def test_an_unsound_table_is_refused(toy_model, tmp_path, column, change, fault)
     columns = dict(np.load(toy_model / PACKED_TABLE))
     np.savez(tmp_path / "table.npz", **columns | {column: change(columns[column])})
     with pytest.raises(ValueError, match=fault):
-        assemble(read_inventory(tmp_path / "table.npz"))
+        assemble(read_inventory(tmp_path / "table.npz", Scratch()), Tasks())

@@ -37,7 +37,7 @@ def score_words(lm, sentence):
 
 
 class NaiveKneserNey:
-    def __init__(self, text, order):
+    def __init__(self, text, order, prune=(0,)):
         self.order = order
         seen = Counter()
         for sentence in text:
@@ -49,9 +49,10 @@ class NaiveKneserNey:
             ngram: count if len(ngram) == order or ngram[0] == "<s>" else preceding[ngram]
             for ngram, count in seen.items()
         }
+        self.kept = {ngram for ngram, count in seen.items() if count > prune[: len(ngram)][-1]}
         self.following = defaultdict(list)
-        for ngram, count in self.counts.items():
-            self.following[ngram[:-1]].append(count)
+        for ngram in self.counts:
+            self.following[ngram[:-1]].append(ngram)
         self.discounts = {length: self._discounts(length) for length in range(1, order + 1)}
         self.uniform = 1 / len({"</s>", "<unk>"}.union(*text))
 
@@ -69,9 +70,14 @@ class NaiveKneserNey:
         following = self.following.get(context)
         if not following:
             return lower
-        discounts, count = self.discounts[len(context) + 1], self.counts.get((*context, word), 0)
-        reserved = sum(discounts[min(other, 3)] for other in following)
-        return (count - discounts[min(count, 3)] + reserved * lower) / sum(following)
+        total = sum(self.counts[ngram] for ngram in following)
+        reserved = total - sum(map(self._discounted, following))
+        return (self._discounted((*context, word)) + reserved * lower) / total
+
+    def _discounted(self, ngram):
+        if ngram not in self.kept:
+            return 0
+        return self.counts[ngram] - self.discounts[len(ngram)][min(self.counts[ngram], 3)]
 
     def score_words(self, sentence):
         padded = ("<s>", *sentence, "</s>")

@@ -32,7 +32,22 @@ def test_equals_naive_kneser_ney(text, order):
         assert score_words(lm, sentence) == pytest.approx(naive.score_words(sentence), abs=1e-5)
 
 
-def test_every_kind_of_state_sums_to_one(lm):
+@pytest.mark.parametrize("prune", [(0, 1), (0, 0, 1), (0, 0, 0, 2), (0, 1, 2, 3), (0, 999)], ids=str)
+@pytest.mark.parametrize("text", [TEXT, random_text(3, 200, 3)], ids=["ordinary", "three words"])
+def test_pruning_equals_the_naive_one_in_any_partitions(text, prune):
+    lm, naive = estimate([pack(text)], WORDS, 5, Tasks(), prune=prune), NaiveKneserNey(text, 5, prune)
+    assert check_language_model(lm)
+    assert count_ngrams(lm)[1:] == np.bincount([len(ngram) for ngram in naive.kept])[2:].tolist()
+    assert len(lm.states) - 1 == len({ngram[:-1] for ngram in naive.kept})
+    for sentence in text[:30] + random_text(4, 30, WORDS + 10):
+        assert score_words(lm, sentence) == pytest.approx(naive.score_words(sentence), abs=1e-5)
+    parted = estimate([pack(text)], WORDS, 5, Tasks(memory=50_000), prune=prune)
+    assert [array.tobytes() for array in parted] == [array.tobytes() for array in lm]
+
+
+@pytest.mark.parametrize("prune", [(0,), (0, 0, 1)], ids=str)
+def test_every_kind_of_state_sums_to_one(prune):
+    lm = estimate([pack(TEXT)], WORDS + 5, 4, Tasks(), prune=prune)
     outcomes = [word for word in range(WORDS) if knows(lm, word)] + [-1]
     for state in [EMPTY_STATE, start_state(lm), *range(1, len(lm.states) - 1, 41)]:
         total = sum(math.exp(advance(lm, state, word)[0]) for word in outcomes)

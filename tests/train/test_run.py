@@ -97,6 +97,11 @@ def test_an_unfinished_model_goes_on_only_as_it_was_started(cli, four_lines, tmp
         (["--until", "decode"], ["no stage 'decode'"]),
         (["--memory", "lots"], ["--memory is lots"]),
         (["--workers", "0"], ["--workers is 0"]),
+        (["--lm-prune", "0,2,1"], ["'0,2,1'", "never fall"]),
+        (["--lm-prune", "1"], ["start with 0"]),
+        (["--lm-prune", "0 0 -1"], ["0,0,1"]),
+        (["--lm-prune", "0 0 1", "--lm-order", "2"], ["up to 2 counts"]),
+        (["--lm-prune", "0", "--lm", "links"], ["--lm-prune", "used as it is"]),
         (["--prior", "flat"], ["'flat'", "scaled-gaussian"]),
     ],
 )
@@ -106,6 +111,16 @@ def test_bad_input_is_named_and_leaves_nothing(cli, four_lines, tmp_path, monkey
     write(tmp_path / "links", ["0-0", "", "0-0 1-40", "0-0"])
     assert_refused(cli("train", "model", *four_lines, *extra), *fragments)
     assert not (tmp_path / "model").exists()
+
+
+def test_the_language_model_is_pruned_as_asked(cli, four_lines, tmp_path):
+    model, options = tmp_path / "model", [*four_lines, "--no-embeddings", "--lm-order", 3]
+    assert cli("train", model, *options, "--lm-prune", "0 0 1", "--until", "prepare").returncode == 0
+    assert_refused(cli("train", model, "--lm-prune", "0,1"), "another --lm-prune")
+    sinuhe.train(model, lm_prune=[0, 0, 1], until="lm", workers=1)
+    assert ModelDirectory(model).report("lm")["ngrams"][2] == len(
+        ["<s> the dog", "<s> the cat", "sleeps . </s>"]
+    )
 
 
 def test_a_folder_of_other_files_is_never_trained_into(cli, four_lines, tmp_path):

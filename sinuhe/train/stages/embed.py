@@ -23,12 +23,14 @@ from sinuhe.progress import log
 from sinuhe.storage.directory import ModelDirectory, StageWriter
 from sinuhe.storage.lines import TextFile
 from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.blocks import row_blocks
 
 _SIDES = ("source", "target")
 _DIMENSIONS = 64
 _MOST_TOKENS = 3_000_000
 _TOKENS_IN_ALL_EPOCHS = 2_000_000
 _FEWEST_EPOCHS, _MOST_EPOCHS = 2, 10
+_SUBSAMPLING_OF_LARGE_TEXTS = 2e-4
 _DICTIONARY_PAIRS = 20_000
 _FEW_PAIRS_A_DIMENSION = 4
 _LOW_COVERAGE = 0.5
@@ -64,8 +66,9 @@ def embed(
     else:
         source = _given_language(directory, "source", source_vectors)
         target = _given_language(directory, "target", target_vectors)
-    corpus = (directory.load_arrays(f"prepare/train.{side}", Ragged) for side in _SIDES)
-    aligned = aligned_words(next(corpus), next(corpus), directory.load_arrays("align/links", Ragged))
+    tasks.release()
+    tables = load_tables(directory)
+    aligned = aligned_words(tables.lexical)
     if dictionary is None or given_pairs is None:
         pairs = _linked_pairs(source, target, aligned, required=source_vectors is not None)
     else:
@@ -73,8 +76,8 @@ def embed(
 
     with threadpool_limits(tasks.workers):
         source, target = _mapped(source, target, pairs)
-        phrases = load_tables(directory).phrases
-        stage.save_array("biphrase-scores", score_biphrases(phrases, *sides_of(source, target, aligned)))
+        sides = sides_of(source, target, aligned)
+        stage.save_array("biphrase-scores", score_biphrases(tables.phrases, *sides, tasks.scratch))
         lexicon = build_lexicon(
             source, target, aligned, directory.settings.source_language, trained=source_vectors is None
         )
@@ -98,7 +101,8 @@ def _counted_words(directory: ModelDirectory, side: str) -> tuple[list[str], np.
     words = directory.load_vocabulary(f"prepare/{side}-words").words
     counts = np.zeros(len(words), np.int64)
     for text in _texts(directory, side):
-        np.add.at(counts, text.tokens, 1)
+        for block in row_blocks(len(text.tokens)):
+            np.add.at(counts, text.tokens[block], 1)
     return words, counts
 
 
@@ -135,14 +139,23 @@ def _sample(texts: list[Ragged], seed: int) -> Ragged:
     """About _MOST_TOKENS at most, shuffled so that no text has the last word."""
     random = np.random.default_rng(seed)
     share = _MOST_TOKENS / sum(len(text.tokens) for text in texts)
-    sample = concatenate([text.take(np.flatnonzero(random.random(text.size) < share)) for text in texts])
+    sample = concatenate(
+        [
+            text.take(rows.start + np.flatnonzero(random.random(rows.stop - rows.start) < share))
+            for text in texts
+            for rows in row_blocks(text.size)
+        ]
+    )
     return sample.take(random.permutation(sample.size))
 
 
 def _train(job: tuple[_Text, list[str]], seed: int) -> Vectors:
     text, wanted = job
-    epochs = min(max(_TOKENS_IN_ALL_EPOCHS // len(text.sentences.tokens), _FEWEST_EPOCHS), _MOST_EPOCHS)
-    training = Training(dimensions=_DIMENSIONS, epochs=epochs, window=4, min_count=1, seed=seed)
+    training = Training(dimensions=_DIMENSIONS, window=4, min_count=1, seed=seed)
+    if epochs := _TOKENS_IN_ALL_EPOCHS // len(text.sentences.tokens):
+        training = replace(training, epochs=min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS))
+    else:
+        training = replace(training, epochs=1, subsampling=_SUBSAMPLING_OF_LARGE_TEXTS)
     return Vectors(wanted, vectors_of(train_subwords(text, training), wanted))
 
 

@@ -9,6 +9,9 @@ from sinuhe.storage.lines import TextFile
 from sinuhe.tasks.base import Tasks
 from sinuhe.train.stages.networks import train_networks
 
+_LARGE_TEXT = 10_000_000  # tokens
+_PRUNING_OF_LARGE_TEXTS = (0, 0, 0, 1)
+
 
 def build_language_model(
     directory: ModelDirectory, stage: StageWriter, tasks: Tasks, arpa: TextFile | None
@@ -16,8 +19,10 @@ def build_language_model(
     vocabulary = directory.load_vocabulary("prepare/target-words")
     if arpa is None:
         texts = [directory.load_arrays(f"prepare/{name}.target", Ragged) for name in ("train", "monolingual")]
-        lm = estimate(texts, len(vocabulary), directory.settings.lm_order, tasks)
-        stage.report["tokens"] = sum(len(text.tokens) for text in texts)
+        tokens = sum(len(text.tokens) for text in texts)
+        prune = directory.settings.lm_prune or (_PRUNING_OF_LARGE_TEXTS if tokens > _LARGE_TEXT else (0,))
+        lm = estimate(texts, len(vocabulary), directory.settings.lm_order, tasks, prune=prune)
+        stage.report.update(tokens=tokens, pruning=list(prune))
     else:
         lm = read_arpa(arpa.path, vocabulary, arpa.encoding)
         stage.report["arpa"] = arpa.path.name

@@ -10,7 +10,7 @@ import msgpack
 import numpy as np
 
 from sinuhe.arrays.links import LINK_MASK, LINK_SHIFT
-from sinuhe.arrays.ragged import Ragged, concatenate, pack
+from sinuhe.arrays.ragged import Ragged
 from sinuhe.corpus.holdout import hold_out
 from sinuhe.corpus.memory import writing_memory
 from sinuhe.corpus.numbering import EncodedPairs, EncodedText, TextCollector, encode_lines, encode_pairs
@@ -22,6 +22,8 @@ from sinuhe.progress import log, progress
 from sinuhe.settings import Settings
 from sinuhe.storage.directory import StageWriter
 from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.blocks import row_blocks
+from sinuhe.tasks.scratch import Rows, Scratch, Shelf
 from sinuhe.text.casing import Truecaser
 from sinuhe.text.spacing import habits_from
 from sinuhe.train.inputs import SIDES, Inputs
@@ -37,6 +39,7 @@ class _Corpus:
 
     chunks: list[EncodedPairs] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
+    spacing: Counter[Any] = field(default_factory=Counter)
 
     @property
     def size(self) -> int:
@@ -45,10 +48,12 @@ class _Corpus:
     def texts(self, side: str) -> list[EncodedText]:
         return [getattr(chunk, side) for chunk in self.chunks]
 
-    def keeping(self, kept: np.ndarray) -> "_Corpus":
+    def keeping(self, kept: np.ndarray, shelf: Shelf) -> "_Corpus":
         masks = np.split(kept, np.cumsum([len(chunk.fingerprints) for chunk in self.chunks])[:-1])
-        chunks = [chunk.keeping(mask) for chunk, mask in zip(self.chunks, masks, strict=True)]
-        return _Corpus(chunks, self.skipped.copy())
+        chunks = [
+            _shelved(chunk.keeping(mask), shelf) for chunk, mask in zip(self.chunks, masks, strict=True)
+        ]
+        return _Corpus(chunks, self.skipped.copy(), self.spacing)
 
 
 def prepare(inputs: Inputs, settings: Settings, stage: StageWriter, tasks: Tasks) -> None:
@@ -57,7 +62,7 @@ def prepare(inputs: Inputs, settings: Settings, stage: StageWriter, tasks: Tasks
     dev = _read_dev(inputs, settings, collectors)
     train = _read_training(inputs, settings, collectors, stage, tasks)
     if dev is None:
-        train, dev = _split(train, settings.seed)
+        train, dev = _split(train, settings.seed, Shelf(tasks.scratch))
 
     dev_words = {}
     for side, collector in collectors.items():
@@ -65,16 +70,16 @@ def prepare(inputs: Inputs, settings: Settings, stage: StageWriter, tasks: Tasks
         vocabulary, capitals = collector.finish(train.texts(side) + monolingual, not settings.tokenized)
         stage.save_vocabulary(f"{side}-words", vocabulary)
         for name, texts in (("train", train.texts(side)), ("monolingual", monolingual)):
-            stage.save_arrays(f"{name}.{side}", concatenate([pack([]), *(text.sentences for text in texts)]))
+            stage.save_arrays(f"{name}.{side}", _joined((text.sentences for text in texts), tasks))
         dev_words[side] = [line for text in dev.texts(side) for line in text.lines()]
         if not settings.tokenized:
             stage.save_json(f"text-{side}-capitals", capitals)
             dev_words[side] = list(map(Truecaser(vocabulary.ids, capitals), dev_words[side]))
     stage.save_json("dev", dev_words)
     if not settings.tokenized:
-        stage.save_json("text-target-spacing", habits_from(sum((c.spacing for c in train.chunks), Counter())))
+        stage.save_json("text-target-spacing", habits_from(train.spacing))
     if inputs.alignments is not None:
-        links = concatenate([chunk.links for chunk in train.chunks])
+        links = _joined((chunk.links for chunk in train.chunks), tasks)
         _refuse_one_based(links, inputs.name_of("alignments"))
         stage.save_arrays("given-links", links)
     stage.report.update(_report(train, dev))
@@ -86,7 +91,7 @@ def _read_dev(inputs: Inputs, settings: Settings, collectors: dict[str, TextColl
         return None
     pairs = list(read_parallel(source, target))
     dev = _Corpus()
-    _add(dev, encode_pairs((1, pairs), settings, ""), collectors)
+    _add(dev, encode_pairs((1, pairs), settings, ""), collectors, Shelf(Scratch()))
     _require_pairs(dev, [source.name, target.name])
     return dev
 
@@ -94,7 +99,7 @@ def _read_dev(inputs: Inputs, settings: Settings, collectors: dict[str, TextColl
 def _read_training(
     inputs: Inputs, settings: Settings, collectors: dict[str, TextCollector], stage: StageWriter, tasks: Tasks
 ) -> _Corpus:
-    train = _Corpus()
+    train, shelf = _Corpus(), Shelf(tasks.scratch)
     # All input is read once, and so checked, before any is tokenised. A pipe cannot be read again.
     with tempfile.TemporaryFile(dir=stage.folder) as spool:
         sizes: list[int] = []
@@ -111,7 +116,7 @@ def _read_training(
         results = tasks.map(encode_pairs, chunks, settings, inputs.name_of("alignments"))
         with progress("Tokenising", sum(sizes)) as advance:
             for chunk, size in zip(results, sizes, strict=True):
-                _add(train, chunk, collectors)
+                _add(train, chunk, collectors, shelf)
                 advance(size)
     _require_pairs(train, [file.name for file in inputs.corpus_files()] or list(map(inputs.name_of, SIDES)))
     return train
@@ -127,14 +132,14 @@ def _pairs(inputs: Inputs, settings: Settings, skipped: Counter[str]) -> Iterato
 def _read_monolingual(
     inputs: Inputs, settings: Settings, side: str, collector: TextCollector, tasks: Tasks
 ) -> list[EncodedText]:
-    file, texts = inputs.file(f"monolingual_{side}"), []
+    file, texts, shelf = inputs.file(f"monolingual_{side}"), [], Shelf(tasks.scratch)
     if file is not None:
         chunks = _chunks(file.lines(), len)
         with progress(f"Tokenising {file.name}") as advance:
             for text in tasks.map(
                 encode_lines, chunks, getattr(settings, f"{side}_language"), settings.tokenized
             ):
-                texts.append(collector.adopt(text))
+                texts.append(_shelved_text(collector.adopt(text), shelf))
                 advance(text.sentences.size)
     return texts
 
@@ -151,17 +156,35 @@ def _chunks(items: Iterable[Item], length: Callable[[Item], int]) -> Iterator[li
         yield chunk
 
 
-def _add(corpus: _Corpus, chunk: EncodedPairs, collectors: dict[str, TextCollector]) -> None:
+def _add(corpus: _Corpus, chunk: EncodedPairs, collectors: dict[str, TextCollector], shelf: Shelf) -> None:
     source, target = collectors["source"].adopt(chunk.source), collectors["target"].adopt(chunk.target)
-    corpus.chunks.append(chunk._replace(source=source, target=target))
+    corpus.chunks.append(_shelved(chunk._replace(source=source, target=target, spacing=Counter()), shelf))
     corpus.skipped.update(chunk.skipped)
+    corpus.spacing.update(chunk.spacing)
 
 
-def _split(corpus: _Corpus, seed: int) -> tuple[_Corpus, _Corpus]:
+def _shelved(chunk: EncodedPairs, shelf: Shelf) -> EncodedPairs:
+    source, target = _shelved_text(chunk.source, shelf), _shelved_text(chunk.target, shelf)
+    return chunk._replace(source=source, target=target, links=shelf.keep(chunk.links))
+
+
+def _shelved_text(text: EncodedText, shelf: Shelf) -> EncodedText:
+    """The list of words is shared and still grows, so it must not be copied."""
+    return shelf.keep(text._replace(words=[]))._replace(words=text.words)
+
+
+def _joined(parts: Iterable[Ragged], tasks: Tasks) -> Ragged:
+    rows = Rows(tasks.scratch)
+    for part in parts:
+        rows.append(part)
+    return rows.finish()
+
+
+def _split(corpus: _Corpus, seed: int, shelf: Shelf) -> tuple[_Corpus, _Corpus]:
     in_dev, in_train = hold_out(np.concatenate([chunk.fingerprints for chunk in corpus.chunks]), seed)
-    train = corpus.keeping(in_train)
+    train = corpus.keeping(in_train, shelf)
     train.skipped += Counter({"repeats a held-out pair": int(np.count_nonzero(~in_dev & ~in_train))})
-    return train, _Corpus(corpus.keeping(in_dev).chunks)
+    return train, _Corpus(corpus.keeping(in_dev, shelf).chunks)
 
 
 def _require_pairs(corpus: _Corpus, names: Sequence[str]) -> None:
@@ -175,7 +198,8 @@ def _require_pairs(corpus: _Corpus, names: Sequence[str]) -> None:
 
 def _refuse_one_based(links: Ragged, name: str) -> None:
     """Such links are all in range if no last word happens to be linked."""
-    if (links.tokens >> LINK_SHIFT).min() > 0 and (links.tokens & LINK_MASK).min() > 0:
+    blocks = (links.tokens[block] for block in row_blocks(len(links.tokens)))
+    if all((block >> LINK_SHIFT).all() and (block & LINK_MASK).all() for block in blocks):
         raise InputError(
             f"{name}, line 1 to the end: no link has position 0, so the links look 1-based. "
             "Subtract 1 from every position."

@@ -10,8 +10,10 @@ from scipy.special import log_softmax
 from embeddings_data import planted
 from sinuhe.arrays.ragged import pack
 from sinuhe.arrays.vocabulary import Vocabulary
+from sinuhe.biphrases.chunks import Chunks
+from sinuhe.biphrases.completion import AlignedPairs
 from sinuhe.biphrases.inventory import Inventory
-from sinuhe.biphrases.lexical import lexical_table
+from sinuhe.biphrases.lexical import count_links
 from sinuhe.biphrases.stored import save_tables
 from sinuhe.biphrases.table import BORROWED, SILENT, Phrases
 from sinuhe.embeddings import Vectors, write_vectors
@@ -27,6 +29,7 @@ from sinuhe.storage.directory import ModelDirectory
 from sinuhe.storage.lines import TextFile
 from sinuhe.tasks.base import Tasks
 from sinuhe.train.stages.embed import embed
+from sinuhe.train.stages.extract import load_aligned_pairs
 
 # Source word n translates as target word n. The corpus has the first 150.
 SOURCE = ["".join(letters) + "ok" for letters in product("bdfgklm", "aeiou", "nprst")]
@@ -40,7 +43,12 @@ def phrases_of(entries):
     return Phrases(*sources, *targets, links.tokens.astype(np.uint8))
 
 
-def right_and_wrong():
+def link_counts(source, target, links):
+    sizes = (int(source.tokens.max()) + 1, int(target.tokens.max()) + 1)
+    return count_links(Chunks(AlignedPairs(source, target, links), Tasks()), sizes, Tasks())
+
+
+def right_and_wrong(lexical):
     ones, words = np.ones(2, np.int32), np.arange(2, dtype=np.int32)
     return Inventory(
         sources=pack([[0]]),
@@ -51,7 +59,7 @@ def right_and_wrong():
         counts=ones,
         target_counts=ones,
         context_features=np.zeros(0, np.int64),
-        lexical=lexical_table(0 * words, words, ones, (1, 2)),
+        lexical=lexical,
     )
 
 
@@ -71,7 +79,7 @@ def embedded(root, pairs, language="de", **files):
             "links", pack([[at << 8 | at for at in range(len(line.split()))] for line, _ in pairs])
         )
     with directory.writing("extract") as stage:
-        save_tables(directory, stage, right_and_wrong())
+        save_tables(directory, stage, right_and_wrong(link_counts(*load_aligned_pairs(directory))), Tasks())
     with directory.writing("embed") as stage:
         embed(directory, stage, Tasks(), **{name: TextFile(path) for name, path in files.items()})
     return directory
@@ -214,7 +222,7 @@ def test_a_compound_is_translated_by_its_parts(word, expected):
 
 def test_the_best_translation_has_most_links_and_then_fewest_elsewhere():
     source, target = pack([[0, 1], [0], [0, 2]]), pack([[5, 6], [5], [7, 5]])
-    aligned = aligned_words(source, target, pack([[0, 1 << 8, 1 << 8 | 1], [0], [0]]))
+    aligned = aligned_words(link_counts(source, target, pack([[0, 1 << 8, 1 << 8 | 1], [0], [0]])))
     assert (aligned.sources.tolist(), aligned.targets.tolist()) == ([0, 1], [5, 6])
     assert_allclose(aligned.shares, [2 / 3, 1 / 2])
 
@@ -226,7 +234,9 @@ def test_biphrase_scores_equal_the_naive_sums():
     languages = [
         Language(words, np.ones(12, np.int64), Vectors(words[:known], matrix)) for matrix in matrices
     ]
-    sides = sides_of(*languages, aligned_words(pack([[0, 1]]), pack([[2, 3]]), pack([[0, 1 << 8 | 1]])))
+    sides = sides_of(
+        *languages, aligned_words(link_counts(pack([[0, 1]]), pack([[2, 3]]), pack([[0, 1 << 8 | 1]])))
+    )
     scaled = INVERSE_TEMPERATURE * matrices[0] @ matrices[1].T
     forward, backward = (log_softmax(scaled, axis=axis).clip(FLOOR) for axis in (1, 0))
     neutral_forward, neutral_backward = (scores[[0, 1], [2, 3]].mean() for scores in (forward, backward))
