@@ -5,19 +5,23 @@ import json
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
 from corpora import find
-from measuring import SINUHE, MemoryWatch, measure, median_cost, private_bytes, running
-from reporting import megabytes, new_parser, print_costs, print_table, run
+from measuring import SINUHE, MemoryWatch, capped, measure, median_cost, private_bytes, running
+from recombining import MOST_COPIES, recombine
+from reporting import megabytes, new_parser, print_table, run
 from sacremoses import MosesTokenizer
 from trained import TrainedModel, Trainer, first_lines
 
 import sinuhe
 from sinuhe.errors import SinuheError
+from sinuhe.storage.directory import ModelDirectory
 from sinuhe.storage.lines import read_lines
+from sinuhe.tasks.resources import bytes_of
 
 _MODES = ("beam", "vanilla")
 _TEST_SETS = {"test": "europarl", "newstest2009": "wmt"}
@@ -28,11 +32,39 @@ def train(options: argparse.Namespace) -> TrainedModel:
     files = {"--source": find(folder, "train.fr"), "--target": find(folder, "train.en")}
     if options.pairs:
         files = first_lines(files, options.pairs, options.work / f"europarl.fr-en/first-{options.pairs}")
+    name = f"{options.pairs or 'all'}-pairs"
+    if options.copies > 1:
+        name += f".{options.copies}-copies"
+        larger = recombine(*files.values(), options.copies, options.work / "europarl.fr-en" / name)
+        files = dict(zip(files, larger, strict=True))
     files |= {"--dev-source": find(folder, "dev.fr"), "--dev-target": find(folder, "dev.en")}
     trainer = Trainer(options.work, options.workers, options.retrain)
-    return trainer.train(
-        f"europarl.fr-en/{options.pairs or 'all'}-pairs", files, ["--from", "fr", "--to", "en"]
-    )
+    arguments = ["--from", "fr", "--to", "en", "--memory", options.memory]
+    with capped(bytes_of(options.memory)):
+        return trainer.train(f"europarl.fr-en/{name}.memory-{options.memory}", files, arguments)
+
+
+def report_training(model: TrainedModel) -> None:
+    rows = [
+        (
+            stage,
+            f"{cost.seconds:,.0f}",
+            f"{cost.cpu_seconds:,.0f}",
+            *map(megabytes, (cost.private_bytes, cost.peak_bytes)),
+        )
+        for stage, cost in model.costs.items()
+    ]
+    columns = ("Stage", "Wall s", "CPU s", "Peak private MB", "Peak MB with mapped files (PSS)")
+    print_table("Training, all processes", columns, rows)
+    print(f"\n{model.sentences_per_client_second():,.0f} training sentences per client CPU second.")
+    sizes: Counter[str] = Counter()
+    for path in filter(Path.is_file, model.path.rglob("*")):
+        top, *inner = path.relative_to(model.path).parts
+        sizes[top if inner else "other"] += path.stat().st_size
+    folders = [(name, megabytes(size)) for name, size in [*sizes.most_common(), ("all", sizes.total())]]
+    print_table("The model directory", ("Folder", "MB"), folders)
+    for stage, record in ModelDirectory(model.path).manifest["stages"].items():
+        print(f"{stage}: {record['report']}")
 
 
 def report_quality(model: TrainedModel, data: Path, workers: int) -> None:
@@ -126,15 +158,24 @@ def report_second_worker(model: TrainedModel, source: Path) -> None:
 def main() -> None:
     parser = new_parser(__doc__, "europarl/ and wmt/")
     parser.add_argument("--pairs", type=int, metavar="N", help="train on the first N pairs only")
-    parser.add_argument("--runs", type=int, default=3, help="for each latency (default: %(default)s)")
+    parser.add_argument(
+        "--copies",
+        type=int,
+        default=1,
+        choices=range(1, MOST_COPIES + 1),
+        metavar="N",
+        help="recombine the corpus into one N times as large",
+    )
+    parser.add_argument("--memory", default="4G", help="training is killed above it (default: %(default)s)")
+    parser.add_argument("--runs", type=int, default=3, help="for each latency, or 0 (default: %(default)s)")
     parser.add_argument("--only-training", action="store_true", help="stop after the cost of each stage")
     options = parser.parse_args()
     source = find(options.data / "europarl", "test.fr")
     model = train(options)
-    print_costs("Training, all processes", model.costs)
-    print(f"\n{model.sentences_per_client_second():,.0f} training sentences per client CPU second.")
+    report_training(model)
     if not options.only_training:
         report_quality(model, options.data, options.workers)
+    if options.runs and not options.only_training:
         report_latency(model, source, options.runs)
         report_second_worker(model, source)
 

@@ -32,6 +32,7 @@ class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
     peak_bytes: int  # proportional set size, which counts a shared page once
+    private_bytes: int = 0  # the peak without mapped files, whose pages the system drops when it must
 
 
 def over_tree(pid: int, measure: Callable[[psutil.Process], float]) -> float:
@@ -66,8 +67,10 @@ class MemoryWatch:
         self._ended = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def sample(self) -> None:
+    def sample(self) -> int:
+        """Returns the sample's number."""
         self.samples.append(self._measure(self._pid))
+        return len(self.samples) - 1
 
     def stop(self) -> None:
         self._ended.set()
@@ -78,6 +81,29 @@ class MemoryWatch:
             began = time.thread_time()
             self.sample()
             pause = max(_SECONDS_BETWEEN_SAMPLES, (time.thread_time() - began) / _SAMPLING_SHARE)
+
+
+@contextmanager
+def capped(limit: int) -> Iterator[None]:
+    """Kill what this process has started as soon as it has more than `limit` private bytes in all."""
+    excesses: list[int] = []
+
+    def enforce(pid: int) -> int:
+        children = psutil.Process(pid).children()
+        if (size := sum(private_bytes(child.pid) for child in children)) > limit:
+            excesses.append(size)
+            for process in psutil.Process(pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    process.kill()
+        return size
+
+    watch = MemoryWatch(os.getpid(), enforce)
+    try:
+        yield
+    finally:
+        watch.stop()
+        if excesses:
+            raise SinuheError(f"Killed at {excesses[0] >> 20:,} MiB, over the cap of {limit >> 20:,} MiB.")
 
 
 @contextmanager
@@ -103,22 +129,26 @@ def measure_stages(command: Command, log: Path | None = None, **options: Any) ->
         ) as process,
     ):
         assert process.stdout
-        memory = MemoryWatch(process.pid)
-        marks: dict[str, tuple[float, float, int]] = {}  # the clocks and the sample at each start
+        watches = [MemoryWatch(process.pid, kind) for kind in (proportional_bytes, private_bytes)]
+        marks: dict[str, tuple[float, float, list[int]]] = {}  # the clocks and the samples at each start
         for line in process.stdout:
             if match := _STAGE_LINE.match(line):
                 now, cpu = time.monotonic(), cpu_seconds(process.pid)
-                memory.sample()
-                then, cpu_then, first = marks.setdefault(match[1], (now, cpu, len(memory.samples) - 1))
-                costs[match[1]] = Cost(now - then, cpu - cpu_then, max(memory.samples[first:]))
+                then, cpu_then, firsts = marks.setdefault(match[1], (now, cpu, [w.sample() for w in watches]))
+                peaks = (max(watch.samples[first:]) for watch, first in zip(watches, firsts, strict=True))
+                costs[match[1]] = cost = Cost(now - then, cpu - cpu_then, *peaks)
+                if match[2] != "started":
+                    used = f"{cost.private_bytes / 1e6:,.0f} MB private, {cost.peak_bytes / 1e6:,.0f} MB PSS"
+                    line = f"{line.rstrip()}; {cost.cpu_seconds:.1f} CPU s; peak {used}\n"
             lines.append(line)
             file.write(line)
         _, status, usage = os.wait4(process.pid, 0)
-        memory.stop()
+        for watch in watches:
+            watch.stop()
     if status:
         raise SinuheError(f"{shlex.join(map(str, command))} failed:\n{''.join(lines[-10:])}")
-    peak = max(memory.samples, default=0)
-    return costs | {TOTAL: Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime, peak)}
+    peaks = (max(watch.samples, default=0) for watch in watches)
+    return costs | {TOTAL: Cost(time.monotonic() - began, usage.ru_utime + usage.ru_stime, *peaks)}
 
 
 def measure(command: Command, log: Path | None = None, **options: Any) -> Cost:
