@@ -14,17 +14,17 @@ from sinuhe.model.training_set import TrainingSet
 from sinuhe.storage.directory import ModelDirectory
 from sinuhe_server.epoch import Epoch
 from sinuhe_server.options import ServerOptions
-from sinuhe_server.pacing import choose_local_steps, count_batches, has_converged, most_clients
+from sinuhe_server.pacing import choose_batches, count_local_steps, has_converged, most_clients
 from sinuhe_server.shard import RECENT_UPDATES
 
 
 class Replay:
-    def __init__(self, directory: ModelDirectory, clients: int, local_steps: int | None) -> None:
+    def __init__(self, directory: ModelDirectory, clients: int, batches: int | None) -> None:
         self.settings, self.clients = directory.settings, clients
         self.corpus, self.objective = TrainingSet(directory), Objective(directory)
         sentences = len(self.corpus.train_rows)
-        self.local_steps = local_steps or choose_local_steps(sentences, self.settings, clients)
-        self.batches = count_batches(sentences, self.settings, self.local_steps)
+        self.batches = batches or choose_batches(sentences, self.settings, clients)
+        self.local_steps = count_local_steps(sentences, self.settings, self.batches)
         self.staleness: deque[int] = deque(maxlen=RECENT_UPDATES)
         self.optimiser = Optimiser(self.settings, len(self.corpus.counts), self.batches)
         if self.settings.prior == "scaled-gaussian":
@@ -48,7 +48,7 @@ class Replay:
         in_flight: deque[tuple[np.ndarray, float, Values, int]] = deque()
         for batch in range(epoch.batches):
             in_flight.append((*self._work(epoch.rows(batch), self.local_steps), optimiser.steps))
-            clients = min(self.clients, most_clients(optimiser.steps * self.local_steps))
+            clients = min(self.clients, most_clients(optimiser.steps * len(epoch.rows(batch))))
             while len(in_flight) >= (clients if batch + 1 < epoch.batches else 1):
                 ids, _, change, read_at = in_flight.popleft()
                 self.staleness.append(optimiser.steps - read_at)
@@ -64,11 +64,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="trained at least until extract; it is left as it is")
     parser.add_argument("--clients", type=int, nargs="+", default=[1, 8, 200])
-    parser.add_argument("--local-steps", type=int, help="by default, as the server would choose")
+    parser.add_argument("--batches", type=int, help="by default, as the server would choose")
     options = parser.parse_args()
     scores = []
     for clients in options.clients:
-        replay = Replay(ModelDirectory(options.model), clients, options.local_steps)
+        replay = Replay(ModelDirectory(options.model), clients, options.batches)
         print(f"Clients: {clients}, on {replay.batches} batches of {replay.local_steps} local steps")
         scores.append(replay.run())
         print(f"  Held-out log-likelihood {scores[-1]:.4f}, {scores[-1] / scores[0] - 1:.2%} below the first")

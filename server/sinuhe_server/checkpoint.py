@@ -39,7 +39,7 @@ class Progress:
     best_epoch: int = 0
     best_checksum: str = ""
     stopped: bool = False
-    local_steps: int = 1  # of each batch, which fixes what the batches are; the first release took one
+    batches: int = 0  # of an epoch; 0 in a checkpoint of the first release
 
     def with_done(self, done: np.ndarray) -> "Progress":
         return replace(self, done=np.packbits(done).tobytes().hex())

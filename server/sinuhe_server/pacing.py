@@ -4,37 +4,46 @@ import math
 
 from sinuhe.settings import Settings
 
-_STEPS_AN_EPOCH, _SMALLEST_MINIBATCH, _LARGEST_MINIBATCH = 100, 64, 256
 _BATCHES_A_WORKER, _FEWEST_BATCHES = 16, 32
 _LARGEST_BATCH = 4096  # sentences, with up to `_USUAL_TRANSLATIONS` for a phrase; it must fit a message
 _USUAL_TRANSLATIONS = 20
-_FIRST_CLIENTS, _STEPS_A_CLIENT = 4, 32
+_MOST_STEPS = 32  # each sweeps over all the ids of its batch
+_FIRST_CLIENTS, _SENTENCES_A_CLIENT = 4, 4096
 _HARMLESS_STALENESS = 3
 _PATIENCE_WITH_STALENESS = 15
 _ENOUGH_SENTENCES = 1_500_000
 
 
-def count_minibatches(sentences: int, settings: Settings) -> int:
+def choose_batches(sentences: int, settings: Settings, workers: int) -> int:
+    """Large batches spare the network, since their sentences share ids; but few may be in flight."""
+    minibatches = _count_minibatches(sentences, settings)
+    largest = _LARGEST_BATCH * _USUAL_TRANSLATIONS // max(settings.max_translations, _USUAL_TRANSLATIONS)
+    fewest = max(_FEWEST_BATCHES, _BATCHES_A_WORKER * workers, sentences / largest, minibatches / _MOST_STEPS)
+    return min(math.ceil(fewest), minibatches)
+
+
+def count_local_steps(sentences: int, settings: Settings, batches: int) -> int:
+    return max(1, round(_count_minibatches(sentences, settings) / batches))
+
+
+def first_release_batches(sentences: int, settings: Settings) -> int:
+    """Its checkpoints do not say."""
+    return math.ceil(sentences / (settings.batch_size or _small_minibatch(sentences)))
+
+
+def _count_minibatches(sentences: int, settings: Settings) -> int:
     """The sentences of a step share the work on their weights; but an epoch needs enough steps."""
-    usual = min(max(sentences // _STEPS_AN_EPOCH, _SMALLEST_MINIBATCH), _LARGEST_MINIBATCH)
+    usual = max(_small_minibatch(sentences), min(sentences // 1000, 1024))
     return math.ceil(sentences / (settings.batch_size or usual))
 
 
-def choose_local_steps(sentences: int, settings: Settings, workers: int) -> int:
-    """The minibatches of a batch. More spare the network; but little of an epoch may be in flight."""
-    minibatches = count_minibatches(sentences, settings)
-    largest = _LARGEST_BATCH * _USUAL_TRANSLATIONS // max(settings.max_translations, _USUAL_TRANSLATIONS)
-    fewest_batches = max(_FEWEST_BATCHES, _BATCHES_A_WORKER * workers, sentences / largest)
-    return max(1, round(minibatches / fewest_batches))
+def _small_minibatch(sentences: int) -> int:
+    return min(max(sentences // 100, 64), 256)
 
 
-def count_batches(sentences: int, settings: Settings, local_steps: int) -> int:
-    return math.ceil(count_minibatches(sentences, settings) / local_steps)
-
-
-def most_clients(steps: int) -> int:
-    """A slow start. The first local steps move the weights furthest, so they suffer most from staleness."""
-    return _FIRST_CLIENTS + steps // _STEPS_A_CLIENT
+def most_clients(sentences: int) -> int:
+    """A slow start, by the sentences so far. The first move the weights furthest, so staleness hurts most."""
+    return _FIRST_CLIENTS + sentences // _SENTENCES_A_CLIENT
 
 
 def least_gain(min_gain: float, staleness: float, batches: int) -> float:

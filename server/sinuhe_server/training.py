@@ -19,17 +19,11 @@ from sinuhe.storage.directory import CHECKPOINTS, ModelDirectory
 from sinuhe.storage.metrics import record_metrics
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.messages import Message, Refusal, malformed
+from sinuhe_server import pacing
 from sinuhe_server.checkpoint import Progress, Saving, best_path, load_progress
 from sinuhe_server.epoch import Epoch
 from sinuhe_server.members import Members
 from sinuhe_server.options import ServerOptions
-from sinuhe_server.pacing import (
-    choose_local_steps,
-    count_batches,
-    has_converged,
-    has_seen_enough,
-    most_clients,
-)
 from sinuhe_server.roster import Roster
 from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard
 
@@ -62,7 +56,8 @@ class Training:
         self.roster.hear(request.name("client"), "train")
         if self.members.missing(self.generation):
             return Message("wait")
-        cut = {"batches": self.batches, "local_steps": self.saved.local_steps}
+        steps = pacing.count_local_steps(self.sentences, self.directory.settings, self.batches)
+        cut = {"batches": self.batches, "local_steps": steps}
         return Message("enrolled", generation=self.generation, shards=self.members.endpoints(), **cut)
 
     def lease(self, request: Message) -> Message:
@@ -146,19 +141,20 @@ class Training:
     def _admits(self, client: str) -> bool:
         if client not in self._admitted:
             self._admitted = {other for other in self._admitted if other in self.roster}
-            if len(self._admitted) < most_clients(self.shard.optimiser.steps * self.saved.local_steps):
+            most = pacing.most_clients(self.shard.optimiser.steps * self.sentences // self.batches)
+            if len(self._admitted) < most:
                 self._admitted.add(client)
         return client in self._admitted
 
     def _resume(self) -> None:
         directory = self.directory
         run = json.dumps([directory.identity("extract"), directory.settings.to_json()], sort_keys=True)
-        steps = choose_local_steps(self.sentences, directory.settings, self.options.workers)
+        batches = pacing.choose_batches(self.sentences, directory.settings, self.options.workers)
         fresh = Progress(
-            hashlib.sha256(run.encode()).hexdigest(), [""] * self.options.shards, local_steps=steps
+            hashlib.sha256(run.encode()).hexdigest(), [""] * self.options.shards, batches=batches
         )
         self.saved = load_progress(self.folder, fresh)
-        self.batches = count_batches(self.sentences, directory.settings, self.saved.local_steps)
+        self.batches = self.saved.batches or pacing.first_release_batches(self.sentences, directory.settings)
         self.progress = self.saved
         if len(self.saved.held_out) >= self.epochs:
             self.progress = replace(self.saved, stopped=True)
@@ -198,10 +194,10 @@ class Training:
         epoch, score, progress = self.epoch, self.epoch.held_out_log_likelihood(), self.progress
         best = progress.held_out[progress.best_epoch - 1] if progress.best_epoch else None
         stopped = epoch.number >= self.epochs
-        stopped |= self.options.min_gain > 0 and has_seen_enough(self.sentences, epoch.number)
+        stopped |= self.options.min_gain > 0 and pacing.has_seen_enough(self.sentences, epoch.number)
         if score is not None and best is not None:
             staleness = self._health()["mean_staleness"]
-            stopped |= has_converged(score, best, self.options.min_gain, staleness, self.batches)
+            stopped |= pacing.has_converged(score, best, self.options.min_gain, staleness, self.batches)
         if score is None or best is None or score > best:
             progress = replace(progress, best_epoch=epoch.number, best_checksum="")
         self._record_epoch(score)

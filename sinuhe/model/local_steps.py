@@ -29,7 +29,7 @@ _RUNS_AHEAD = 16
 class _Cache(NamedTuple):
     state: np.ndarray  # float32[ids, 3]. `Model.weights` has the weights too, folded during a step.
     gradient: np.ndarray  # float32[ids], zero between steps
-    listed: np.ndarray  # bool[ids]: the run of weights that starts here is in one of these two lists
+    marks: np.ndarray  # int32[ids], zero between uses
     spans: np.ndarray  # int64: one span for each source phrase of the minibatch
     contexts: np.ndarray  # int64: likewise
 
@@ -45,8 +45,8 @@ def take_steps(objective: Objective, batch: Batch, start: Values, schedule: Sche
     size, lattices = len(batch.ids), batch.lattices
     state = np.zeros((size, 3), np.float32)
     state[:, _WEIGHT], state[:, _SQUARES] = start.weights, INITIAL_SQUARES + start.squares
-    lists = (np.empty(len(ranges), np.int64) for ranges in (lattices.spans, lattices.contexts))
-    cache = _Cache(state, np.zeros(size, np.float32), np.zeros(size, bool), *lists)
+    lists = (np.empty(len(ranges) + 1, np.int64) for ranges in (lattices.spans, lattices.contexts))
+    cache = _Cache(state, np.zeros(size, np.float32), np.zeros(size, np.int32), *lists)
     model = objective.model_with(state[:, _WEIGHT].copy())
     log_likelihood = _take_steps(model, lattices, new_chart(lattices), cache, schedule)
     return log_likelihood, Values(model.weights - start.weights, state[:, _NEW_SQUARES])
@@ -60,7 +60,7 @@ def _take_steps(model: Model, lattices: Lattices, chart: Chart, cache: _Cache, s
         begin, end = lattices.offsets[first], lattices.offsets[stop]
         spans = lattices.spans[begin * SPAN_STRIDE : end * SPAN_STRIDE]
         contexts = lattices.contexts[begin * len(NEIGHBOURS) : end * len(NEIGHBOURS)]
-        distinct = cache.spans[: _list_distinct(spans, cache.listed, cache.spans)]
+        distinct = cache.spans[: _list_distinct(spans, cache.marks, cache.spans)]
         for at in range(0, len(distinct), _RUNS_AHEAD):
             _prefetch_spans(model, cache, spans, distinct[at + _RUNS_AHEAD :][:_RUNS_AHEAD], False)
             fold(model.table, spans, distinct[at:][:_RUNS_AHEAD], model.weights)
@@ -73,13 +73,17 @@ def _take_steps(model: Model, lattices: Lattices, chart: Chart, cache: _Cache, s
 
 
 @inline
-def _list_distinct(ranges: np.ndarray, listed: np.ndarray, numbers: np.ndarray) -> int:
-    count = 0
+def _list_distinct(ranges: np.ndarray, marks: np.ndarray, numbers: np.ndarray) -> int:
+    """In the order of their weights, which is that of the table, so that memory is read in one sweep."""
+    low, high, count = len(marks), 0, 0
     for number in range(len(ranges)):
-        if ranges[number].size and not listed[ranges[number].first_weight]:
-            listed[ranges[number].first_weight] = True
-            numbers[count] = number
-            count += 1
+        if ranges[number].size:
+            first = ranges[number].first_weight
+            marks[first], low, high = number + 1, min(low, first), max(high, first)
+    for place in range(low, high + 1):
+        numbers[count] = marks[place] - 1
+        count += marks[place] != 0
+        marks[place] = 0
     return count
 
 
@@ -114,7 +118,7 @@ def _move_biphrases(
 
 @routine
 def _move_contexts(model: Model, cache: _Cache, contexts: np.ndarray, schedule: Schedule) -> None:
-    count = _list_distinct(contexts, cache.listed, cache.contexts)
+    count = _list_distinct(contexts, cache.marks, cache.contexts)
     for at in range(count):
         coming = contexts[cache.contexts[min(at + _RUNS_AHEAD, count - 1)]]
         prefetch(model.weights, coming.first_weight)
@@ -128,7 +132,6 @@ def _move_contexts(model: Model, cache: _Cache, contexts: np.ndarray, schedule: 
 @inline
 def _move(model: Model, cache: _Cache, first: int, size: int, rate: float, adagrad: bool) -> None:
     """Step a run of weights, and leave it ready for the next minibatch."""
-    cache.listed[first] = False
     for rank in range(size):
         place = as_index(first + rank)
         slope, cache.gradient[place] = cache.gradient[place], 0

@@ -136,6 +136,7 @@ def evaluate_sentences(
         leave_out(model.table, spans, model.weights, chart.scores)
         add_up_parts(model.table, spans, chart)
         log_likelihood -= log_partition(model.table, spans, chart)
+        _prefetch_parts(model.table, spans_of(lattices, min(sentence + 1, stop - 1)))
         find_posteriors(model.table, spans, chart)
         log_likelihood += _subtract_observed(model.table, spans, chart)
         leave_out_of_gradient(model.table, spans, chart.posteriors, gradient)
@@ -149,6 +150,7 @@ def _prefetch_rows(model: Model, lattices: Lattices, sentence: int, gradient: np
     for span in spans_of(lattices, sentence):
         if span.size:
             prefetch(model.table.part_offsets, span.first_biphrase)
+            prefetch(model.table.part_offsets, span.first_biphrase + span.size)
             prefetch(model.table.counts, span.first_biphrase + span.observed)
             prefetch(model.table.statistics, span.first_biphrase + span.observed)
             prefetch(model.weights, span.first_weight)
@@ -160,6 +162,18 @@ def _prefetch_rows(model: Model, lattices: Lattices, sentence: int, gradient: np
         prefetch(model.context_ranks, context.first_feature)
         prefetch(model.weights, context.first_weight)
         prefetch(gradient, context.first_weight)
+
+
+@inline
+def _prefetch_parts(table: Table, spans: np.ndarray) -> None:
+    for number, span in enumerate(spans):
+        if span.size and number % SPAN_STRIDE > 1:
+            first, stop = (
+                table.part_offsets[span.first_biphrase],
+                table.part_offsets[span.first_biphrase + span.size],
+            )
+            for part in range(first, stop + _FLOATS_A_LINE - 1, _FLOATS_A_LINE):
+                prefetch(table.parts, min(part, stop - 1))
 
 
 @lean

@@ -196,7 +196,7 @@ def test_a_checkpoint_of_the_first_release_keeps_its_batches(toy_model, tmp_path
         wait_for(lambda: status_of(server)["checkpoint"] == 1)
     path = root / "checkpoint" / "progress.json"
     progress = json.loads(path.read_text())
-    assert progress.pop("local_steps") == 1
+    assert progress.pop("batches") > 90
     path.write_text(json.dumps(progress))
     trained(root, "--audit", audit)
     assert surviving_updates(audit)[0].batch == 90 and each_batch_once(surviving_updates(audit), 2)

@@ -5,7 +5,7 @@ import pytest
 
 from sinuhe.model.optimiser import Optimiser, Values
 from sinuhe.settings import Settings
-from sinuhe_server.pacing import choose_local_steps, count_batches, least_gain
+from sinuhe_server.pacing import choose_batches, least_gain
 from sinuhe_server.snapshot import Snapshot
 
 SIZE, BATCHES = 30, 7
@@ -101,8 +101,7 @@ def test_training_is_more_patient_only_when_much_of_an_epoch_is_in_flight():
     [(4, 2, 1), (1000, 2, 16), (98_000, 2, 32), (98_000, 8, 128), (22_000_000, 200, 5372)],
 )
 def test_batches_grow_with_the_corpus_and_shrink_with_the_workers(sentences, workers, batches):
-    steps = choose_local_steps(sentences, settings_with(), workers)
-    assert count_batches(sentences, settings_with(), steps) == batches
+    assert choose_batches(sentences, settings_with(), workers) == batches
 
 
 def test_a_snapshot_is_of_one_step_though_updates_go_on():
