@@ -10,7 +10,7 @@ from sinuhe.tasks.base import Tasks
 from sinuhe.train.stages.networks import train_networks
 
 _LARGE_TEXT = 10_000_000  # tokens
-_PRUNING_OF_LARGE_TEXTS = (0, 0, 0, 1)
+_PRUNING_OF_LARGE_TEXTS = (0, 0, 1)
 
 
 def build_language_model(
