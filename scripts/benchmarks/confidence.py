@@ -60,10 +60,9 @@ def fit(model: Path, sources: list[str], references: list[list[str]]) -> None:
     engine, rows = Engine(ModelDirectory(model)), []
     labels: list[bool] = []
     segments = [engine.text.split(source) for source in sources]
-    for line, reference in zip(
-        decode(engine.search(sinuhe.Options()), segments, Taught({})), references, strict=True
-    ):
-        pieces = [engine.evidence(ranking[0]) for ranking in line.rankings]
+    rankings = iter(decode(engine.search(sinuhe.Options()), segments, Taught({})))
+    for segment, reference in zip(segments, references, strict=True):
+        pieces = [engine.evidence(next(rankings)[0]) for _ in segment.pieces]
         rows += [confidence.signals(piece, engine.lexical) for piece in pieces]
         labels += are_in((word for piece in pieces for word in piece.output.words), reference)
     signals, right = np.concatenate(rows), np.array(labels)

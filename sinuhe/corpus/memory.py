@@ -16,6 +16,7 @@ import msgpack
 import numpy as np
 
 from sinuhe.arrays.ragged import offsets_of
+from sinuhe.text.wrapping import with_breaks_of
 
 if TYPE_CHECKING:
     from sinuhe.formats.pairs import TextPair
@@ -57,6 +58,21 @@ class TranslationMemory:
             return None
         if context and (own := self._row(_key_in_context(source, context))) is not None:
             row = own
+        target = self._target(row)
+        if "\n" not in text.strip() and "\n" not in target.strip():
+            return target
+        # A source that is broken into lines as the stored one was gets its translation as it was stored.
+        exact = self._row(_key_with_breaks(text))
+        if exact is not None:
+            return target if context else self._target(exact)
+        knows_breaks = self._row(_key_with_breaks("")) is not None  # format 1 does not
+        return (
+            with_breaks_of(text.strip(), target.strip())
+            if knows_breaks or "\n" not in text.strip()
+            else target
+        )
+
+    def _target(self, row: int) -> str:
         block, position = divmod(row, _BLOCK_SIZE)
         begin, end = self._index.block_offsets[block : block + 2]
         return msgpack.unpackb(zlib.decompress(self._blocks[begin:end].data))[position]
@@ -92,6 +108,9 @@ class _Builder:
             if not source or not pair.target.strip():
                 continue
             self._vote(_key(source), pair)
+            if "\n" in pair.source.strip() or "\n" in pair.target.strip():
+                self._vote(_key_with_breaks(pair.source), pair)
+                self._vote(_key_with_breaks(""), pair)
             if pair.context:
                 self._vote(_key_in_context(source, pair.context), pair)
             self._block.append(pair.target)
@@ -101,12 +120,14 @@ class _Builder:
     def finish(self) -> _Index:
         self._flush()
         keys, rows, wordings = np.asarray(self._keys), np.asarray(self._rows), np.asarray(self._wordings)
-        # The first of each run of equal votes stands for the run. Ties go to no context, then to the earlier.
+        # The first of a run of equal votes stands for it. No context wins, and ties go to the earlier.
         has_context = np.asarray(self._has_context)
         order = np.lexsort((has_context, wordings, keys))
-        starts = np.flatnonzero(_changes(keys[order]) | _changes(wordings[order]))
+        starts = np.flatnonzero(
+            _changes(keys[order]) | _changes(wordings[order]) | _changes(has_context[order])
+        )
         votes, firsts = np.diff(starts, append=len(order)), order[starts]
-        ranked = firsts[np.lexsort((firsts, has_context[firsts], -votes, keys[firsts]))]
+        ranked = firsts[np.lexsort((firsts, -votes, has_context[firsts], keys[firsts]))]
         winners = ranked[_changes(keys[ranked])]
         return _Index(keys[winners], rows[winners], offsets_of(self._block_sizes))
 
@@ -141,3 +162,7 @@ def _key(source: str) -> int:
 
 def _key_in_context(source: str, context: str) -> int:
     return _key(f"{source}\n{context}")  # no clean source holds a line break
+
+
+def _key_with_breaks(source: str) -> int:
+    return _key("\n" + "\n".join(map(_clean, source.strip().split("\n"))))

@@ -14,9 +14,10 @@ from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.formats.pairs import TextPair
 from sinuhe.formats.pharaoh import parse_links
 from sinuhe.settings import Settings
+from sinuhe.text.accelerators import without_own_marks
 from sinuhe.text.casing import forced_capitals, usual_forms
 from sinuhe.text.pieces import MAX_TOKENS
-from sinuhe.text.spacing import count_habits
+from sinuhe.text.spacing import Habits, count_habits, count_spaces
 from sinuhe.text.tokenizer import Tokenizer, split_on_spaces
 
 MAX_LENGTH_RATIO = 9
@@ -46,7 +47,7 @@ class EncodedPairs(NamedTuple):
     links: Ragged  # with empty rows if none were given
     fingerprints: np.ndarray  # uint32[pairs], equal for pairs whose sources differ only in case
     skipped: Counter[str]
-    spacing: Counter[tuple[str, str, bool]]
+    spacing: Habits
 
     def keeping(self, kept: np.ndarray) -> "EncodedPairs":
         return self._replace(
@@ -77,6 +78,8 @@ def encode_pairs(chunk: tuple[int, list[TextPair]], settings: Settings, alignmen
     skipped: Counter[str] = Counter()
     for number, pair in enumerate(pairs, first_line):
         source, target = split_source(pair.source), split_target(pair.target)
+        if not settings.tokenized and ("_" in pair.target or "&" in pair.target):
+            target = without_own_marks(target, pair.source)
         reason, pair_links = skip_reason(source, target), []
         if reason is None and pair.links is not None:
             pair_links = parse_links(
@@ -97,7 +100,8 @@ def encode_pairs(chunk: tuple[int, list[TextPair]], settings: Settings, alignmen
         pack(links),
         np.array([zlib.crc32(" ".join(source).casefold().encode()) for source in sources], np.uint32),
         skipped,
-        count_habits(Tokenizer(settings.target_language).tokens(pair.target) for pair in sample),
+        count_habits(Tokenizer(settings.target_language).tokens(pair.target) for pair in sample)
+        + count_spaces(pair.target for pair in sample),
     )
 
 

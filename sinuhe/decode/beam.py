@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.arrays.compiled import kernel
+from sinuhe.decode.constraints import Constraints, rules_of
 from sinuhe.decode.features import Biphrases, Tally
 from sinuhe.decode.fluency import FluencyModels
 from sinuhe.decode.nbest import best_paths, write_path
@@ -27,6 +28,7 @@ def decode_beam(
     fluency: FluencyModels,
     lattices: Lattices,
     fallbacks: Fallbacks,
+    constraints: Constraints,
     weights: np.ndarray,
     limits: Limits,
 ) -> Results:
@@ -35,7 +37,9 @@ def decode_beam(
     choices = new_choices(len(chart.scores), fallbacks, longest)
     results = new_results(lattices, fallbacks, limits.nbest)
     scoring = Scoring(biphrases, fluency, fallbacks, chart)
-    _decode(scoring, lattices, weights, limits, choices, new_stacks(longest, limits.beam), results)
+    _decode(
+        scoring, lattices, constraints, weights, limits, choices, new_stacks(longest, limits.beam), results
+    )
     return trimmed(results)
 
 
@@ -43,6 +47,7 @@ def decode_beam(
 def _decode(
     scoring: Scoring,
     lattices: Lattices,
+    constraints: Constraints,
     weights: np.ndarray,
     limits: Limits,
     choices: Choices,
@@ -58,8 +63,9 @@ def _decode(
         add_up_parts(model.table, spans, chart)
         log_partition(model.table, spans, chart)
         find_posteriors(model.table, spans, chart)
-        collect_choices(scoring, spans, first_token, limits.min_posterior, tally, choices)
-        search(scoring, choices, words, tally, stacks)
+        rules = rules_of(constraints, lattices.offsets, sentence)
+        collect_choices(scoring, spans, rules.allowed, first_token, limits.min_posterior, tally, choices)
+        search(scoring, choices, rules, tally, stacks)
         cells, firsts, scores = best_paths(choices, stacks, words, limits.nbest)
         for path in range(len(firsts)):
             row = results.first[sentence] + path

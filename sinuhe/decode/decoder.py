@@ -1,6 +1,7 @@
 """Both decoders over one model, from tokens to hypotheses."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -9,24 +10,30 @@ import numpy as np
 from sinuhe.arrays.ragged import Ragged
 from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.biphrases.contexts import Contexts
-from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
+from sinuhe.biphrases.table import MAX_SOURCE
 from sinuhe.decode.beam import Limits, decode_beam
-from sinuhe.decode.fallbacks import Guesser, TargetWords, pack_fallbacks
+from sinuhe.decode.constraints import Constraints, constrain
+from sinuhe.decode.fallbacks import Candidate, Guesser, TargetWords, copy_of, pack_fallbacks
 from sinuhe.decode.features import LANGUAGE_MODEL, MODEL, SUGGESTIONS, Biphrases
 from sinuhe.decode.fluency import FluencyModels
 from sinuhe.decode.rescoring import rescore
 from sinuhe.decode.results import Fallbacks, Results
+from sinuhe.decode.roles import Roles
 from sinuhe.decode.suggestions import Suggestion, candidates_of, clear_forced_spans, placed
 from sinuhe.decode.vanilla import decode_vanilla
 from sinuhe.lm.query import LanguageModel
 from sinuhe.model.lattice import Lattices, build_lattices
 from sinuhe.neural.ensemble import Ensemble
 from sinuhe.neural.query import no_estimators
+from sinuhe.text.atoms import is_kept, is_number
+from sinuhe.text.segments import segment_of
+from sinuhe.text.structure import PLAIN, Structure, structures_of
 
 MODES = ("beam", "vanilla")
 DEFAULT_BEAM = 100
 MIN_POSTERIOR = 5e-3
 _MOST_RESCORED = 100
+_ENDS_AS_A_WORD = re.compile(r"^(?=\D*$)\W*\w|[^\W\d]{3}$")  # not 13, 5kg or x86, but 13-jährig
 
 
 class Problem(NamedTuple):
@@ -35,6 +42,7 @@ class Problem(NamedTuple):
     source: Ragged
     lattices: Lattices
     fallbacks: Fallbacks
+    constraints: Constraints
     target_words: TargetWords
     rivals: dict[int, tuple[list[str], Suggestion]]  # the unforced suggestions and their tokens, by fallback
 
@@ -46,23 +54,33 @@ class Decoder(NamedTuple):
     contexts: Contexts
     language_model: LanguageModel
     guesser: Guesser
+    roles: Roles
+    codes: Mapping[str, int]  # of the keys of atoms
     ensemble: Ensemble | None = None
     search_weights: np.ndarray | None = (
         None  # if given, those that `solve` gets only rescore the n-best lists
     )
 
     def pose(
-        self, sentences: Sequence[Sequence[str]], suggestions: Sequence[Sequence[Suggestion]] = ()
+        self,
+        sentences: Sequence[Sequence[str]],
+        suggestions: Sequence[Sequence[Suggestion]] = (),
+        structures: Sequence[Structure] | None = None,
     ) -> Problem:
-        """`suggestions`, if any, has a list for each sentence."""
-        source = self.source.encode(sentences)
-        lattices = build_lattices(self.biphrases.model.table, self.contexts, source)
+        """`suggestions`, if any, has a list for each sentence. Without `structures`, the tokens tell them."""
+        if structures is None:
+            structures = [
+                structures_of(segment_of(list(words)))[0] if words else PLAIN for words in sentences
+            ]
+        source, table = self.source.encode(sentences), self.biphrases.model.table
+        lattices = build_lattices(table, self.contexts, source)
         tokens, given = list(chain.from_iterable(sentences)), placed(suggestions, lattices.offsets)
         forced = clear_forced_spans(lattices, given)
-        is_lacking = (lattices.spans["size"][1::SPAN_STRIDE] == 0) | self.guesser.needs_copy[source.tokens]
-        lacking = np.flatnonzero(is_lacking & ~forced).tolist()
-        guesses = self.guesser.guess(list(dict.fromkeys(tokens[position] for position in lacking)))
-        candidates = [(position, each) for position in lacking for each in guesses[tokens[position]]]
+        constraints = constrain(
+            self.roles, self.codes, self.biphrases.phrases, table.counts, lattices, structures
+        )
+        lacking = np.flatnonzero(constraints.is_lacking & ~forced)
+        candidates = list(self._fallbacks(tokens, lacking, lattices.offsets, structures))
         competing = {}
         for each in given:
             if not each.forced and (
@@ -76,7 +94,24 @@ class Decoder(NamedTuple):
         target_words = TargetWords(self.target)
         fallbacks = pack_fallbacks([candidates[number] for number in order], len(tokens), target_words)
         rivals = {row: competing[number] for row, number in enumerate(order) if number in competing}
-        return Problem(source, lattices, fallbacks, target_words, rivals)
+        return Problem(source, lattices, fallbacks, constraints, target_words, rivals)
+
+    def _fallbacks(
+        self, tokens: list[str], lacking: np.ndarray, offsets: np.ndarray, structures: Sequence[Structure]
+    ) -> Iterator[tuple[int, Candidate]]:
+        """An atom is copied, unless it is a word with a number in it. A word may also be guessed."""
+        owners = np.searchsorted(offsets, lacking, "right") - 1
+        words = []
+        for position, owner, first in zip(
+            lacking.tolist(), owners.tolist(), offsets[owners].tolist(), strict=True
+        ):
+            key, token = structures[owner].keys.get(position - first), tokens[position]
+            if (key is None or is_number(key)) and _ENDS_AS_A_WORD.search(token):
+                words.append(position)
+            else:
+                yield position, Candidate((token,), {}, True) if is_kept(token) else copy_of(token)
+        guesses = self.guesser.guess(list(dict.fromkeys(tokens[position] for position in words)))
+        yield from ((position, each) for position in words for each in guesses[tokens[position]])
 
     def solve(
         self, problem: Problem, mode: str, weights: np.ndarray, beam: int = DEFAULT_BEAM, nbest: int = 1
@@ -92,11 +127,15 @@ class Decoder(NamedTuple):
         if problem.rivals:
             self._give_bonuses(problem, mode, weights)
         if mode == "vanilla":
-            return decode_vanilla(self.biphrases, problem.lattices, problem.fallbacks, weights)
+            return decode_vanilla(
+                self.biphrases, problem.lattices, problem.fallbacks, problem.constraints, weights
+            )
         estimators = self.ensemble.estimators(problem.source) if self.ensemble else no_estimators()
         fluency = FluencyModels(self.language_model, estimators)
         limits = Limits(beam, nbest, MIN_POSTERIOR)
-        return decode_beam(self.biphrases, fluency, problem.lattices, problem.fallbacks, weights, limits)
+        return decode_beam(
+            self.biphrases, fluency, problem.lattices, problem.fallbacks, problem.constraints, weights, limits
+        )
 
     def _give_bonuses(self, problem: Problem, mode: str, weights: np.ndarray) -> None:
         """Score each unforced suggestion so that, out of context, it beats the table by its bonus."""

@@ -1,4 +1,4 @@
-"""Translations for the words that have no biphrase of their own, so that a cover always exists."""
+"""Translations for the words that have no faithful biphrase of their own, so that a cover always exists."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -7,9 +7,10 @@ import numpy as np
 
 from sinuhe.arrays.ragged import Ragged, offsets_of
 from sinuhe.arrays.vocabulary import UNKNOWN, Vocabulary
-from sinuhe.biphrases.lexical import LexicalTable
 from sinuhe.decode import features
 from sinuhe.decode.results import WORD, Fallbacks
+from sinuhe.decode.roles import CONTENT, NEGATION, Roles
+from sinuhe.text.atoms import APOSTROPHES, key_of
 
 _LEXICON_CANDIDATES = 3
 _EMBEDDING_CANDIDATES = 5
@@ -23,6 +24,10 @@ class Candidate(NamedTuple):
     features: dict[int, float]
     copied: bool = False
     length: int = 1  # in source tokens
+
+
+def copy_of(word: str) -> Candidate:
+    return Candidate((word,), {features.COPIES: 1}, True)
 
 
 class TargetWords:
@@ -65,15 +70,17 @@ def pack_fallbacks(placed: list[tuple[int, Candidate]], tokens: int, target_word
 
 class Guesser:
     def __init__(
-        self, source: Vocabulary, target: Vocabulary, lexical: LexicalTable, neighbours: Neighbours | None
+        self, source: Vocabulary, target: Vocabulary, roles: Roles, neighbours: Neighbours | None
     ) -> None:
-        self._source, self._target, self._lexical, self._neighbours = source, target, lexical, neighbours
-        self.needs_copy = np.zeros(len(source) + 1, bool)  # by source word: its biphrases are all ruled out
+        self._source, self._target, self._neighbours = source, target, neighbours
+        self._lexical, self._source_roles, self._target_roles = (
+            roles.lexical,
+            roles.source["role"],
+            roles.target["role"],
+        )
 
     def guess(self, words: list[str]) -> dict[str, list[Candidate]]:
-        guesses = {
-            word: [Candidate((word,), {features.COPIES: 1}, True), *self._linked(word)] for word in words
-        }
+        guesses = {word: [copy_of(word), *self._linked(word)] for word in words}
         if self._neighbours and words:
             for word, nearest in zip(words, self._neighbours(words, _EMBEDDING_CANDIDATES), strict=True):
                 guesses[word] += [
@@ -83,7 +90,24 @@ class Guesser:
                     )
                     for target, similarity in nearest
                 ]
-        return guesses
+        return {
+            word: [copy, *(each for each in others if self._is_faithful(word, each.words))]
+            for word, (copy, *others) in guesses.items()
+        }
+
+    def _is_faithful(self, word: str, guess: Sequence[str]) -> bool:
+        """It has the word's number and no other atom, and is content or a negation if the word is."""
+        if [*filter(None, map(key_of, guess))] != [
+            *filter(None, [key_of(word)])
+        ] or not APOSTROPHES.isdisjoint(guess):
+            return False
+        source = self._source.ids.get(word)
+        wanted = CONTENT if source is None else self._source_roles[source] & (CONTENT | NEGATION)
+        roles = [
+            self._target_roles[self._target.ids[each]] if each in self._target.ids else CONTENT
+            for each in guess
+        ]
+        return any(role & wanted == wanted for role in roles)
 
     def _linked(self, word: str) -> list[Candidate]:
         """The target words that this one was linked to, though never alone."""

@@ -14,6 +14,7 @@ from sinuhe.model.lattice import Lattices, contexts_of, spans_of
 class Occurrences(NamedTuple):
     """One value for each occurrence, by start, then by length, then by falling count."""
 
+    numbers: np.ndarray  # in the sentence's lattice
     starts: np.ndarray
     ends: np.ndarray
     biphrases: np.ndarray
@@ -34,6 +35,7 @@ def inspect(model: Model, lattices: Lattices, sentence: int) -> Occurrences:
     starts, lengths = np.divmod(numbers, SPAN_STRIDE)
     rows = spans["first"][numbers] + ranks
     return Occurrences(
+        rows,
         starts,
         starts + lengths,
         spans["first_biphrase"][numbers] + ranks,

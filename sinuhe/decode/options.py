@@ -94,6 +94,7 @@ def charge_step(tally: Tally, scoring: Scoring, option: np.void, step: np.void) 
 def collect_choices(
     scoring: Scoring,
     spans: np.ndarray,
+    allowed: np.ndarray,
     first_token: int,
     min_posterior: float,
     tally: Tally,
@@ -106,7 +107,7 @@ def collect_choices(
         choices.disjoint[number] = NONE
         for gate in range(spans[number].first * 2, (spans[number].first + spans[number].size) * 2):
             choices.gates[gate] = NONE
-    _add_options(scoring, spans, first_token, min_posterior, choices)
+    _add_options(scoring, spans, allowed, first_token, min_posterior, choices)
     for number in range(choices.sizes[_OPTIONS]):
         _add_steps(scoring.biphrases, spans, number, choices)
     for number in range(choices.sizes[_STEPS]):
@@ -137,8 +138,23 @@ def _add_option(
 
 
 @inline
+def _allowed_share(posteriors: np.ndarray, allowed: np.ndarray, span: np.void) -> float:
+    """If a word's likeliest biphrases are unfaithful, the others must not be pruned for their sake."""
+    kept = total = POSTERIOR_FLOOR
+    for occurrence in range(span["first"], span["first"] + span["size"]):
+        kept += posteriors[occurrence] * allowed[occurrence]
+        total += posteriors[occurrence]
+    return kept / total
+
+
+@inline
 def _add_options(
-    scoring: Scoring, spans: np.ndarray, first_token: int, min_posterior: float, choices: Choices
+    scoring: Scoring,
+    spans: np.ndarray,
+    allowed: np.ndarray,
+    first_token: int,
+    min_posterior: float,
+    choices: Choices,
 ) -> None:
     phrases, fallbacks, posteriors = scoring.biphrases.phrases, scoring.fallbacks, scoring.chart.posteriors
     for start in range(len(spans) // SPAN_STRIDE):
@@ -147,9 +163,13 @@ def _add_options(
             _add_option(choices, start, start + fallbacks.lengths[fallback], NONE, fallback, stop)
         for length in range(1, MAX_SOURCE + 1):
             span = spans[start * SPAN_STRIDE + length]
+            least = min_posterior * (_allowed_share(posteriors, allowed, span) if length == 1 else 1.0)
+            is_first = length == 1  # a word's most frequent biphrase always stays, so that a cover exists
             for rank in range(span.size):
-                # A word's most frequent biphrase always stays, so that a cover exists.
-                if max(posteriors[span.first + rank], POSTERIOR_FLOOR) >= min_posterior or length + rank == 1:
+                if not allowed[span.first + rank]:
+                    continue
+                if max(posteriors[span.first + rank], POSTERIOR_FLOOR) >= least or is_first:
+                    is_first = False
                     biphrase = span.first_biphrase + rank
                     first, stop = phrases.target_offsets[biphrase], phrases.target_offsets[biphrase + 1]
                     stop = write_tokens(phrases, first, stop, start, choices.words, choices.sizes[_WORDS])

@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.arrays.compiled import inline, routine
+from sinuhe.arrays.compiled import as_int, inline, routine
 from sinuhe.arrays.hashing import mix
 from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
+from sinuhe.decode.constraints import Rules
 from sinuhe.decode.features import DISTORTION, Tally
 from sinuhe.decode.fluency import estimate_detour, first_state
 from sinuhe.decode.hypotheses import HYPOTHESIS, ROOT, charge_placement, charge_transition, cover
 from sinuhe.decode.options import DISTORTION_LIMIT, Choices, Scoring
 from sinuhe.decode.results import NONE
+from sinuhe.decode.zones import keeps_order
 
 
 class Stacks(NamedTuple):
@@ -40,7 +42,8 @@ def new_stacks(words: int, beam: int) -> Stacks:
 
 
 @routine
-def search(scoring: Scoring, choices: Choices, words: int, tally: Tally, stacks: Stacks) -> None:
+def search(scoring: Scoring, choices: Choices, rules: Rules, tally: Tally, stacks: Stacks) -> None:
+    words = len(rules.demands)
     root = stacks.hypotheses[ROOT]
     root.score, (root.state, root.history) = 0.0, first_state(scoring.fluency)
     root.gap = root.covered = root.start = root.end = 0
@@ -48,7 +51,7 @@ def search(scoring: Scoring, choices: Choices, words: int, tally: Tally, stacks:
     stacks.survivors[0, 0], stacks.sizes[0] = ROOT, 1
     made = 1
     for stack in range(1, words + 1):
-        waiting = _gather_candidates(scoring, choices, stack, words, tally, stacks)
+        waiting = _gather_candidates(scoring, choices, stack, rules, tally, stacks)
         for place in range(waiting // 2 - 1, -1, -1):
             _sift_down(stacks, waiting, place, stacks.priorities[place], stacks.candidates[place])
         stacks.sizes[stack] = 0
@@ -66,10 +69,10 @@ def search(scoring: Scoring, choices: Choices, words: int, tally: Tally, stacks:
 
 @inline
 def _gather_candidates(
-    scoring: Scoring, choices: Choices, stack: int, words: int, tally: Tally, stacks: Stacks
+    scoring: Scoring, choices: Choices, stack: int, rules: Rules, tally: Tally, stacks: Stacks
 ) -> int:
     """The best step of each group that takes an earlier hypothesis into this stack."""
-    waiting = 0
+    waiting, words = 0, len(rules.demands)
     for length in range(1, min(MAX_SOURCE, stack) + 1):
         for parent in stacks.survivors[stack - length, : stacks.sizes[stack - length]]:
             last = stacks.hypotheses[parent]
@@ -78,14 +81,20 @@ def _gather_candidates(
                 last.gap, min(last.gap + max(DISTORTION_LIMIT - length, 0), words - length) + 1
             ):
                 step = choices.disjoint[start * SPAN_STRIDE + length]
-                if step != NONE and _is_free(last, start, length) and start - last.end <= DISTORTION_LIMIT:
+                is_open = (
+                    step != NONE and _is_free(last, start, length) and start - last.end <= DISTORTION_LIMIT
+                )
+                if is_open and _is_in_order(rules, last, start, length):
                     waiting = _propose(scoring, choices, parent, step, tally, stacks, waiting)
             if last.option == NONE or not choices.options[last.option].exit_lengths >> length & 1:
                 continue
             option = choices.options[last.option]
             for gate in choices.exits[option.first_exit : option.exit_stop]:
                 step = choices.overlapping[gate, length]
-                if step != NONE and _may_overlap(last, choices.steps[step].start, length):
+                if step == NONE:
+                    continue
+                start = choices.steps[step].start
+                if _may_overlap(last, start, length) and _is_in_order(rules, last, start, length):
                     waiting = _propose(scoring, choices, parent, step, tally, stacks, waiting)
     return waiting
 
@@ -93,6 +102,12 @@ def _gather_candidates(
 @inline
 def _is_free(last: np.void, start: int, length: int) -> bool:
     return (last["covered"] >> (start - last["gap"])) & ((1 << length) - 1) == 0
+
+
+@inline
+def _is_in_order(rules: Rules, last: np.void, start: int, length: int) -> bool:
+    gap, covered, start = as_int(last["gap"]), as_int(last["covered"]), as_int(start)
+    return not rules.is_ordered or keeps_order(rules, gap, covered, start, start + length)
 
 
 @inline

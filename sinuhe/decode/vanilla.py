@@ -16,6 +16,7 @@ from sinuhe.biphrases.table import (
     part_length,
     part_target_offset,
 )
+from sinuhe.decode.constraints import Constraints, Rules, rules_of
 from sinuhe.decode.features import Biphrases, Tally, charge_all, charge_biphrase
 from sinuhe.decode.results import NONE, Fallbacks, Results, new_results, trimmed, write_fallback, write_tokens
 from sinuhe.model.chains import Chart, add_up_parts, new_chart
@@ -39,7 +40,11 @@ class _Trellis(NamedTuple):
 
 
 def decode_vanilla(
-    biphrases: Biphrases, lattices: Lattices, fallbacks: Fallbacks, weights: np.ndarray
+    biphrases: Biphrases,
+    lattices: Lattices,
+    fallbacks: Fallbacks,
+    constraints: Constraints,
+    weights: np.ndarray,
 ) -> Results:
     chart, results = new_chart(lattices), new_results(lattices, fallbacks, 1)
     size, positions = len(chart.scores), len(chart.growth)
@@ -49,7 +54,7 @@ def decode_vanilla(
         np.empty(positions, _BEST),
         np.empty(positions, int),
     )
-    _decode(biphrases, lattices, fallbacks, weights, chart, trellis, results)
+    _decode(biphrases, lattices, fallbacks, constraints, weights, chart, trellis, results)
     return trimmed(results)
 
 
@@ -58,6 +63,7 @@ def _decode(
     biphrases: Biphrases,
     lattices: Lattices,
     fallbacks: Fallbacks,
+    constraints: Constraints,
     weights: np.ndarray,
     chart: Chart,
     trellis: _Trellis,
@@ -70,7 +76,8 @@ def _decode(
         own = Fallbacks(fallbacks.first[begin : end + 1], *fallbacks[1:])
         score_occurrences(biphrases.model, spans, contexts_of(lattices, sentence), chart.scores)
         add_up_parts(biphrases.model.table, spans, chart)
-        _find_best_chains(biphrases, spans, own, searching, chart.totals, trellis)
+        rules = rules_of(constraints, lattices.offsets, sentence)
+        _find_best_chains(biphrases, spans, own, rules, searching, chart.totals, trellis)
         recording = Tally(weights, results.features[sentence])
         steps = results.steps[results.step_offsets[sentence] :]
         taken = _read_chain(biphrases, spans, own, recording, chart.totals, trellis, steps)
@@ -93,6 +100,7 @@ def _find_best_chains(
     biphrases: Biphrases,
     spans: np.ndarray,
     fallbacks: Fallbacks,
+    rules: Rules,
     tally: Tally,
     totals: np.ndarray,
     trellis: _Trellis,
@@ -104,7 +112,9 @@ def _find_best_chains(
         for fallback in range(fallbacks.first[end - 1], fallbacks.first[end]):
             score = boundary[end - 1].score + charge_all(tally, fallbacks.features[fallback])
             _offer(boundary[end - 1 + fallbacks.lengths[fallback]], score, ~fallback)
-        _extend_by_word(biphrases, spans[(end - 1) * SPAN_STRIDE + 1], end, tally, totals, trellis)
+        _extend_by_word(
+            biphrases, spans[(end - 1) * SPAN_STRIDE + 1], end, rules.allowed, tally, totals, trellis
+        )
         for start in range(end - 2, max(end - MAX_SOURCE, 0) - 1, -1):
             span = spans[start * SPAN_STRIDE + end - start]
             for rank in range(span.size):
@@ -112,39 +122,55 @@ def _find_best_chains(
                 link = trellis.links[occurrence]
                 link.start, link.biphrase = start, biphrase
                 link.own_score = charge_biphrase(tally, biphrases, biphrase, totals[occurrence], 1.0)
-                score = _extend(spans, occurrence, parts_of(biphrases.model.table, biphrase), trellis)
-                _offer(boundary[end], score, occurrence)
+                trellis.opened[occurrence, 0].score = trellis.opened[occurrence, 1].score = -np.inf
+                if rules.allowed[occurrence]:
+                    parts = parts_of(biphrases.model.table, biphrase)
+                    _offer(
+                        boundary[end],
+                        _extend(spans, occurrence, parts, rules.is_ordered, trellis),
+                        occurrence,
+                    )
 
 
 @inline
 def _extend_by_word(
-    biphrases: Biphrases, span: np.void, end: int, tally: Tally, totals: np.ndarray, trellis: _Trellis
+    biphrases: Biphrases,
+    span: np.void,
+    end: int,
+    allowed: np.ndarray,
+    tally: Tally,
+    totals: np.ndarray,
+    trellis: _Trellis,
 ) -> None:
     """Most occurrences are of one word. They have no parts, so theirs is a plain loop."""
     rows, best, best_rank = slice(span["first"], span["first"] + span["size"]), -np.inf, 0
-    links, opened, totals = trellis.links[rows], trellis.opened[rows], totals[rows]
+    links, opened, totals, allowed = trellis.links[rows], trellis.opened[rows], totals[rows], allowed[rows]
     for rank in range(len(links)):
         link, biphrase = links[rank], as_index(span["first_biphrase"] + rank)
         link.own_score = score = charge_biphrase(tally, biphrases, biphrase, totals[rank], 1.0)
         link.start, link.biphrase, link.entry = end - 1, biphrase, NONE
         opened[rank, 0].score = opened[rank, 1].score = -np.inf
-        best, best_rank = (score, rank) if score > best else (best, best_rank)
+        best, best_rank = (score, rank) if (score > best) & allowed[rank] else (best, best_rank)
     _offer(trellis.boundary[end], trellis.boundary[end - 1].score + best, span["first"] + best_rank)
 
 
 @inline
-def _extend(spans: np.ndarray, occurrence: int, parts: np.ndarray, trellis: _Trellis) -> float:
+def _extend(
+    spans: np.ndarray, occurrence: int, parts: np.ndarray, is_ordered: bool, trellis: _Trellis
+) -> float:
+    """An inverted overlap could move a word out of its zone."""
     link = trellis.links[occurrence]
     score, link.entry = trellis.boundary[link.start].score, NONE
     for part in parts:
-        if entering_direction(part) != NO_DIRECTION:
+        if entering_direction(part) != NO_DIRECTION and not (
+            is_ordered and entering_direction(part) == INVERTED
+        ):
             overlap = part_occurrence(spans, link.start, part)
             opened = trellis.opened[overlap, entering_direction(part)]
             if opened.score - trellis.links[overlap].own_score > score:
                 score = opened.score - trellis.links[overlap].own_score
                 link.entry, link.previous = part, opened.occurrence
     score += link.own_score
-    trellis.opened[occurrence, 0].score = trellis.opened[occurrence, 1].score = -np.inf
     for part in parts:
         if leaving_direction(part) != NO_DIRECTION:
             _offer(

@@ -31,6 +31,11 @@ _CONVENTIONS = {
         Conventions(ordinal_dot=True),
     ),
 }
+_SCRIPT_NAMES = {"latin": "latn", "cyrillic": "cyrl"}
+_CHINESE_SCRIPTS = {
+    **dict.fromkeys(["tw", "hk", "mo", "rtw", "rhk", "cht"], "hant"),
+    **dict.fromkeys(["cn", "sg", "my", "rcn", "chs"], "hans"),
+}
 
 
 def normal_code(code: str) -> str:
@@ -47,12 +52,29 @@ def conventions_of(code: str) -> Conventions:
     return found._replace(abbreviations=f"{_SHARED_ABBREVIATIONS} {found.abbreviations}")
 
 
+def script_of(code: str) -> str:
+    """Empty if the code leaves it open, as zh does, and zh-TW and sr@latin do not."""
+    language, *rest = normal_code(code).split("-")
+    named = [_SCRIPT_NAMES.get(part, part) for part in rest if part in _SCRIPT_NAMES or _is_script(part)]
+    by_region = [_CHINESE_SCRIPTS[part] for part in rest if language == "zh" and part in _CHINESE_SCRIPTS]
+    return next(iter(named + by_region), "")
+
+
+def _is_script(part: str) -> bool:
+    return len(part) == 4 and part.isalpha() and part != "euro"
+
+
 def closeness(code: str, wanted: str) -> int:
-    """For de-AT: 3 for de_at, 2 for plain de, 1 for de-CH, and 0 for another language."""
+    """For de-AT: 3 for de_at, 2 for plain de, 1 for de-CH, and 0 for another language or script."""
     if normal_code(code) == normal_code(wanted):
         return 3
-    if base_language(code) != base_language(wanted):
+    scripts = script_of(code), script_of(wanted)
+    if base_language(code) != base_language(wanted) or (all(scripts) and scripts[0] != scripts[1]):
         return 0
+    if all(scripts):  # zh-TW for zh-Hant
+        return (
+            3 if any(_is_script(each.rpartition("-")[2]) for each in map(normal_code, (code, wanted))) else 1
+        )
     return 2 if normal_code(code) == base_language(wanted) else 1
 
 

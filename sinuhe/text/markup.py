@@ -1,39 +1,36 @@
-"""What in raw text is not language: tags, placeholders, and the frame around lines.
+"""Tags, and the frame around the lines of a text: what is put back as it was, and never decoded.
 
 A tag that encloses text is *formatting*. The model never sees it, and it is put back by the word
-alignment. Other tags, placeholders and URLs are *kept*: words that the decoder must copy.
+alignment. A tag that stands alone is an atom.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator
 
 import regex
 
-TAG = r"</?\p{L}[\w:.-]{0,60}(?:\s[^<>=]{0,60}=[^<>]{0,2000}|\s?/)?>|</?\d{1,3}/?>"
-_NOT_A_PERCENTAGE = r"(?<!(?<!%\d?)\d)"
-_PRINTF_CONVERSION = r"[-+#]?(?:\d{0,3}|\*)(?:\.(?:\d{1,3}|\*))?(?:(?:hh?|ll?|z|L)?[A-Za-z@]|<PRI\w{1,12}>)"
-PLACEHOLDER = "|".join(
-    [
-        r"%(?:\d{1,2}\$)?#@\w{1,60}@",
-        rf"{_NOT_A_PERCENTAGE}%(?:\d{{1,2}}\$|\([\w.-]{{1,60}}\))?{_PRINTF_CONVERSION}",
-        rf"{_NOT_A_PERCENTAGE}%\d{{1,2}}|%%",
-        r"\{\{ ?[\w.-]{1,60} ?\}\}",
-        r"[$%]?\{[\w.:/!,<>#+%^=\[\]-]{0,80}\}",
-        r"\{\d{1,2}, ?(?:number|date|time)[^{}]{0,60}\}",
-        r"\$[A-Za-z_]\w*|\$\(\w{1,60}\)",
-    ]
-)
-_BLOCKS = "p|div|br|hr|li|ul|ol|dl|dt|dd|table|thead|tbody|tr|td|th|h[1-6]|blockquote|pre|html|body|title"
+from sinuhe.text.atoms import EMOTICON, PLACEHOLDER, TAG
+from sinuhe.text.html import BLOCK
+from sinuhe.text.spans import Span
 
 _TAG = regex.compile(TAG)
 _TAG_NAME = regex.compile(r"</?([\w:.-]+)")
 _CLOSED_NAME = regex.compile(r"</([\w:.-]{1,61})>")
-_BLOCK = regex.compile(rf"</?(?i:{_BLOCKS})[\s/>]")
+_BLOCK = regex.compile(rf"</?(?i:{'|'.join(sorted(BLOCK))})[\s/>]")
 _BREAK = regex.compile(rf"\n|{TAG}")
-_KEPT = regex.compile(rf"(?:{TAG}|{PLACEHOLDER})$|[A-Za-z]{{2,10}}://.|www\..")
-_MAY_BE_KEPT = regex.compile(r"[<%{}$]|://|www\.")
-_UNNAMED = regex.compile(rf"%{_PRINTF_CONVERSION}|\{{(?:[:!].*)?\}}|<.*")
 _SHORTCUT = regex.compile(r"\t(?:(?i:ctrl|alt|shift|cmd)[+-]\S{1,30}|F\d{1,2})$")
-_SYNTAX = frozenset("%{}")
+
+_PICTURE = rf"(?:(?=[\p{{Extended_Pictographic}}\p{{RI}}])\X|{EMOTICON})"
+_LIST_MARKER = (
+    r"(?:[-–—*+•‣◦▪●○■□►▶→·>]|#{1,6}|\[[ xX]\]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\)"
+    r"|\d{1,3}(?:\.\d{1,3}){0,4}\.)\s+"
+    r"|[•・]|[-–—](?=\p{Lu}(?:\p{Ll}|[ '’]\p{Ll}))"
+)
+_LEADING = regex.compile(
+    rf"(?:{_LIST_MARKER}|{_PICTURE}\s*|(?:{PLACEHOLDER}){{1,9}}(?=\p{{Lu}}\p{{Ll}})){{1,9}}", regex.VERSION1
+)
+_TRAILING = regex.compile(rf"(?<=[.!?…。！？])(?:\s*(?:{PLACEHOLDER}|{_PICTURE})){{1,9}}$", regex.VERSION1)
+# A long line that stops in the middle of a sentence.
+_WRAPPED = regex.compile(r"(?<=[^\n<>\t]{35}[\p{L},] ?)\r?\n(?=\p{Ll})")
 
 
 def tag_name(tag: str) -> str:
@@ -51,37 +48,20 @@ def is_formatting(text: str, closed: Container[str]) -> bool:
     return bool(_BLOCK.match(text)) or (not text.endswith("/>") and tag_name(text) in closed)
 
 
-def is_kept(text: str) -> bool:
-    return _KEPT.match(text) is not None
-
-
-def kept_positions(texts: Sequence[str], with_syntax: bool = False) -> list[int]:
-    """Beside placeholders, a lone % or brace is part of a format string too."""
-    if not _MAY_BE_KEPT.search(" ".join(texts)):
-        return []
-    kept = [is_kept(text) for text in texts]
-    syntax = _SYNTAX if with_syntax or any(kept) else ()
-    return [position for position, text in enumerate(texts) if kept[position] or text in syntax]
-
-
-def must_stay_in_order(text: str) -> bool:
-    """Of kept words: those like %s and {}, which are told apart only by their order."""
-    return text in _SYNTAX or _UNNAMED.fullmatch(text) is not None
-
-
-def line_spans(text: str) -> Iterator[tuple[int, int]]:
-    """What lies between line breaks and HTML's block tags, without its margins."""
+def line_spans(text: str) -> Iterator[Span]:
+    """What lies between line breaks and HTML's block tags, without its margins. Wrapped lines are one."""
     start = 0
     if "\n" in text or "<" in text:
+        wrapped = {match.end() for match in _WRAPPED.finditer(text)}
         for match in _BREAK.finditer(text):
-            if match[0] == "\n" or _BLOCK.match(match[0]):
+            if match.end() not in wrapped and (match[0] == "\n" or _BLOCK.match(match[0])):
                 yield from _without_margins(text, start, match.start())
                 start = match.end()
     yield from _without_margins(text, start, len(text))
 
 
-def _without_margins(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Margins are white space, a menu item's shortcut, and empty tags that cling to the outside."""
+def _without_margins(text: str, start: int, end: int) -> Iterator[Span]:
+    """Margins are white space, list markers, a menu item's shortcut, and atoms that cling to the outside."""
     line = text[start:end].lstrip()
     start, line = end - len(line), line.rstrip()
     if "\t" in line:
@@ -95,5 +75,10 @@ def _without_margins(text: str, start: int, end: int) -> Iterator[tuple[int, int
         for begin, after in reversed(empty):
             if after == stop and not line[begin - 1].isspace():
                 stop = begin
+    if not line[first : first + 2].isalpha() or ")" in line[first : first + 5]:
+        leading = _LEADING.match(line, first, max(first, stop))
+        first = leading.end() if leading else first
+    if first < stop and line[stop - 1] not in ".?!" and (trailing := _TRAILING.search(line, first, stop)):
+        stop = trailing.start()
     if first < stop:
         yield start + first, start + stop

@@ -1,14 +1,17 @@
 """A line on its way to the decoder, and the decoder's words on their way back."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sinuhe.text.markup import must_stay_in_order
+from sinuhe.text.accelerators import AccessKey
+from sinuhe.text.atoms import QUOTE, is_kept, is_number, key_of
+from sinuhe.text.pairs import find_pairs, marked_positions
 from sinuhe.text.spans import Span
 from sinuhe.text.tags import Tag
 from sinuhe.text.tokenizer import Token, locate
+
+_NOTHING: Mapping[int, Any] = MappingProxyType({})
 
 
 class Output(NamedTuple):
@@ -35,9 +38,12 @@ class Segment(NamedTuple):
     tokens: Sequence[Token] = ()  # of all pieces, as written; none for tokenised text
     sentences: Sequence[Sequence[range]] = ()  # for each sentence, its pieces' positions
     tags: Sequence[Tag] = ()  # formatting, which is not among the tokens
-    kept: Sequence[int] = ()  # the positions of placeholders and the like
+    atoms: Mapping[int, str] = _NOTHING  # their keys, by position
+    pairs: Mapping[int, int] = _NOTHING  # from each opening bracket or quote to its closing one
+    kept: Sequence[int] = ()  # the atoms that are placeholders or the like
+    access_keys: Sequence[AccessKey] = ()
     located: Sequence[Span] = ()  # `spans`, if they are known already
-    terms: Mapping[int, Term] = MappingProxyType({})  # by first position
+    terms: Mapping[int, Term] = _NOTHING  # by first position
 
     def words(self) -> list[str]:
         return [word for piece in self.pieces for word in piece]
@@ -55,18 +61,29 @@ class Segment(NamedTuple):
             ranges.append(range(start, start := start + len(piece)))
         return ranges
 
-    def in_order(self) -> list[int]:
-        """The positions of the kept words that must not change places."""
-        return [position for position in self.kept if must_stay_in_order(self.tokens[position].text)]
+    def with_atoms(
+        self, words: Sequence[str], glued: Sequence[bool] = (), own: Sequence[int] = ()
+    ) -> "Segment":
+        """`own` are the positions of a project's own placeholders."""
+        positions = marked_positions(words)
+        if not positions and not own:
+            return self
+        pairs = find_pairs(words, (at for at in positions if at not in own), glued)
+        keys = {at: key_of(words[at]) for at in positions} | {at: f"own {words[at]}" for at in own}
+        keys |= {at: keys[at] or QUOTE for pair in pairs.items() for at in pair}
+        atoms = {at: key for at, key in sorted(keys.items()) if key}
+        kept = [at for at in atoms if at in own or is_kept(words[at])]
+        return self._replace(atoms=atoms, pairs=pairs, kept=kept)
 
-    def cut_between(self, positions: Sequence[int]) -> "Segment":
-        """With more pieces, so that no two of these positions share one."""
-        words, apart = self.words(), set(positions)
-        sentences = [[part for piece in each for part in _cut(piece, apart)] for each in self.sentences]
-        pieces = [words[piece.start : piece.stop] for sentence in sentences for piece in sentence]
-        return self._replace(pieces=pieces, sentences=sentences)
+    def has_words(self) -> bool:
+        """If not, there is nothing to translate."""
+        atoms, first = self.atoms, self.pieces[0][0] if self.pieces else ""
+        return (first.isalpha() and 0 not in atoms) or any(
+            any(map(str.isalpha, word)) and (at not in atoms or is_number(atoms[at]))
+            for at, word in enumerate(self.words())
+        )
 
 
-def _cut(piece: range, apart: set[int]) -> list[range]:
-    cuts = [position for position in piece if position in apart][1:]
-    return [range(start, stop) for start, stop in pairwise([piece.start, *cuts, piece.stop])]
+def segment_of(words: list[str]) -> Segment:
+    """Of one piece of tokens."""
+    return Segment([words], "").with_atoms(words)

@@ -1,27 +1,31 @@
 """Detokenising: which neighbours are written with no space between them.
 
 How a language spaces its marks („so“, « ainsi » ?, “so”?) is counted in the training text. Marks that
-are spaced both ways, like quotes, slashes and tags, follow the source where they came from it.
+are spaced both ways, like slashes and tags, follow the source where they came from it.
 """
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import regex
 
+from sinuhe.text.atoms import DICTIONARY_SCRIPTS, UNITS, UNSPACED_SCRIPTS
+from sinuhe.text.languages import conventions_of
+from sinuhe.text.quotes import QuoteStyles
 from sinuhe.text.tokenizer import Token
 
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\u3000-\u303f\uff00-\uff65]")
+_UNSPACED = regex.compile(rf"[{UNSPACED_SCRIPTS}\u3000-\u303f\uff00-\uff65]")
+_RUNS_ON = regex.compile(rf"[{DICTIONARY_SCRIPTS}]")
+_SPACED_MARK = regex.compile(r"(?<=[\w)»])([ \u00a0\u202f])([?!:;»›%‰€$°])(?!\w)|([«‹])([ \u00a0\u202f])")
 _CLOSING = frozenset([*".,;:!?)]}…”’،؛؟।", "..."])
 _OPENING = frozenset("([{¿¡„‚")
 _TYPOGRAPHIC_QUOTES = frozenset("«»‹›“”‘’")
-_STRAIGHT_QUOTES = frozenset("\"'")
-_UNITS = frozenset("%‰°$€£¥")
-_FIXED = _CLOSING | _OPENING | _TYPOGRAPHIC_QUOTES | _UNITS
-_APOSTROPHE = "apostrophe"
+_SPACED_QUOTES = frozenset("«»‹›")
+_FIXED = _CLOSING | _OPENING | _TYPOGRAPHIC_QUOTES | UNITS
+_APOSTROPHE, _SPACES = "apostrophe", "spaces"
 
 
 class Glue(NamedTuple):
@@ -31,9 +35,19 @@ class Glue(NamedTuple):
     right: bool
 
 
-def count_habits(lines: Iterable[Sequence[Token]]) -> Counter[tuple[str, str, bool]]:
+_LOOSE, _ELIDED = Glue(False, False), Glue(False, True)
+Habits = Counter[tuple[str, str, bool | str]]
+
+
+def count_spaces(lines: Iterable[str]) -> Habits:
+    """How often each kind of space, breaking or not, stood between a mark and its word."""
+    matches = (match for line in lines for match in _SPACED_MARK.finditer(line))
+    return Counter((match[2] or match[3], _SPACES, match[1] or match[4]) for match in matches)
+
+
+def count_habits(lines: Iterable[Sequence[Token]]) -> Habits:
     """How often each (mark, side) was glued to a word and not, and how often apostrophes were curly."""
-    counts: Counter[tuple[str, str, bool]] = Counter()
+    counts: Habits = Counter()
     for tokens in lines:
         for position, token in enumerate(tokens):
             if not _is_mark(token.word):
@@ -47,65 +61,91 @@ def count_habits(lines: Iterable[Sequence[Token]]) -> Counter[tuple[str, str, bo
     return counts
 
 
-def habits_from(counts: Counter[tuple[str, str, bool]]) -> dict[str, Any]:
+def habits_from(counts: Habits) -> dict[str, Any]:
     """The majority of each count, as JSON."""
-    habits: dict[str, Any] = {"left": {}, "right": {}, _APOSTROPHE: {}}
-    for mark, side, _ in sorted(counts):
-        habits[side][mark] = counts[mark, side, True] > counts[mark, side, False]
+    habits: dict[str, Any] = {"left": {}, "right": {}, _APOSTROPHE: {}, _SPACES: {}}
+    for mark, side in sorted({key[:2] for key in counts}):
+        values: Sequence[bool | str] = " \u00a0\u202f" if side == _SPACES else (False, True)
+        habits[side][mark] = max((counts[mark, side, value], -at, value) for at, value in enumerate(values))[
+            2
+        ]
     return habits
 
 
 class Spacing:
-    def __init__(self, habits: dict[str, Any], unspaced: bool = False) -> None:
+    def __init__(self, habits: dict[str, Any], language: str, known: Mapping[str, int]) -> None:
+        """`known` ranks the words of the target language."""
         self._left: dict[str, bool] = habits["left"]
         self._right: dict[str, bool] = habits["right"]
-        self._unspaced = unspaced
+        self._spaces = {mark: space for mark, space in habits.get(_SPACES, {}).items() if space != " "}
+        self._unspaced = conventions_of(language).unspaced
+        self.language, self.quotes = (
+            language,
+            QuoteStyles(known, *([{}] * 2 if self._unspaced else [self._left, self._right])),
+        )
         self.apostrophe = "’" if habits[_APOSTROPHE].get("'") else "'"
 
-    def glued(
+    def gaps(
         self,
         words: Sequence[str],
         origins: Sequence[int | None],
         copied: Sequence[bool],
         source: Sequence[Token],
-    ) -> list[bool]:
-        """Whether each word follows the last with no space. `origins` are where words stand in `source`."""
+        opens: Mapping[int, bool],
+    ) -> list[str]:
+        """What stands before each word, and after the last.
+
+        `origins` are where words stand in `source`. `opens` tells the two quotes of each pair apart.
+        """
         origins = _with_twins_in_order(words, origins, source)
-        glues = self._glues(words, origins, source)
-        result = [True] * len(words)
+        glues = [
+            self._quote_glue(word, opens[at]) if at in opens else self._glue(words, at, origins[at], source)
+            for at, word in enumerate(words)
+        ]
+        gaps = [""] * (len(words) + 1)
         for position in range(1, len(words)):
             before, word, origin = words[position - 1], words[position], origins[position]
-            result[position] = glues[position - 1].right or glues[position].left
-            if origin is not None and origins[position - 1] == origin - 1:
-                if copied[position - 1] and copied[position]:
-                    result[position] = source[origin].glued
+            glued = glues[position - 1].right or glues[position].left
+            if origin is not None and origins[position - 1] == origin - 1 and position not in opens:
+                if copied[position - 1] and copied[position] and position - 1 not in opens:
+                    is_final = position == len(words) - 1 and before[-1].isalnum()
+                    glued = source[origin].glued and not (is_final and self._wants_space(before, word))
                 elif source[origin].glued and not self._wants_space(before, word):
-                    result[position] = True
-            if self._unspaced and (_UNSPACED.match(before[-1]) or _UNSPACED.match(word)):
-                result[position] = True
-        return result
+                    glued = True
+            if not glued and not (before.isascii() and word.isascii()):
+                glued = self._runs_on(before, word)
+            if not glued:
+                gaps[position] = self._space(before, word) if self._spaces else " "
+        return gaps
 
-    def _glues(
-        self, words: Sequence[str], origins: Sequence[int | None], source: Sequence[Token]
-    ) -> list[Glue]:
-        glues, quotes = [], _Quotes(words)
-        for position, (word, origin) in enumerate(zip(words, origins, strict=True)):
-            unseen_quote = word in _TYPOGRAPHIC_QUOTES and word not in self._left and word not in self._right
-            if word[0].isalnum():
-                glue = Glue(False, word[-1] == "'")
-            elif word[0] == "'" and len(word) > 1:
-                glue = Glue(True, False)
-            elif origin is not None and (word not in _FIXED or unseen_quote):
-                glue = _glue_in_source(source, origin)
-            elif word in _STRAIGHT_QUOTES:
-                glue = quotes.glue_at(position)
-            elif word in _UNITS:
-                glue = self._glue_to_number(words, position)
-            else:
-                glue = self._usual_glue(word)
-            quotes.note(word, glue)
-            glues.append(glue)
-        return glues
+    def _runs_on(self, before: str, word: str) -> bool:
+        if self._unspaced and (_UNSPACED.match(before[-1]) or _UNSPACED.match(word)):
+            return True
+        return bool(_RUNS_ON.match(before[-1]) and _RUNS_ON.match(word))
+
+    def _space(self, before: str, word: str) -> str:
+        if before in "«‹":
+            return self._spaces.get(before, " ")
+        is_its_own = word not in "«‹" and (word not in UNITS or before[-1].isdigit())
+        return self._spaces.get(word, " ") if is_its_own else " "
+
+    def _glue(self, words: Sequence[str], position: int, origin: int | None, source: Sequence[Token]) -> Glue:
+        word = words[position]
+        if word[0].isalnum():
+            return _ELIDED if word[-1] == "'" else _LOOSE
+        if word[0] == "'" and (len(word) > 1 or origin is None):  # it's, the members' rights
+            return Glue(True, False)
+        if origin is not None and (word not in _FIXED or word in _TYPOGRAPHIC_QUOTES):
+            return _glue_in_source(source, origin)
+        if word in UNITS:
+            return self._glue_to_number(words, position)
+        if word in "([" and origin is not None and source[origin].glued:  # file(s)
+            return Glue(source[origin - 1].word[-1].isalnum() and source[origin - 1].word.isascii(), True)
+        return self._usual_glue(word)
+
+    def _quote_glue(self, quote: str, opens: bool) -> Glue:
+        is_glued = quote not in _SPACED_QUOTES or (self._right if opens else self._left).get(quote, True)
+        return Glue(is_glued and not opens, is_glued and opens)
 
     def _usual_glue(self, mark: str) -> Glue:
         left = self._left.get(mark, mark in _CLOSING)
@@ -121,39 +161,11 @@ class Spacing:
 
     def _wants_space(self, before: str, word: str) -> bool:
         """Whether the target language overrules the source's lack of a space, as French does before "?"."""
-        return (word in _FIXED - _OPENING and self._left.get(word) is False and word not in "“‘«") or (
-            before == "«" and self._right.get(before) is False
-        )
-
-
-class _Quotes:
-    """Tells opening straight quotes from closing ones, while a line is walked from left to right."""
-
-    def __init__(self, words: Sequence[str]) -> None:
-        self._words = words
-        self._to_come = Counter(word for word in words if word in _STRAIGHT_QUOTES)
-        self._is_open = dict.fromkeys(_STRAIGHT_QUOTES, False)
-
-    def glue_at(self, position: int) -> Glue:
-        quote = self._words[position]
-        before = self._words[position - 1] if position > 0 else "("
-        after = self._words[position + 1] if position + 1 < len(self._words) else "."
-        if before in _OPENING:
-            opens = True
-        elif self._is_open[quote] or (after in _CLOSING and after not in ("...", "…")):
-            opens = False
-        elif self._to_come[quote] % 2 == 0:
-            opens = True
-        elif quote == '"':  # its partner is on another line
-            opens = before not in (",", ".", "!", "?")
-        else:  # an apostrophe, as in the members' rights
-            opens = self._to_come[quote] > 1 and not before.endswith("s")
-        return Glue(not opens, opens)
-
-    def note(self, word: str, glue: Glue) -> None:
-        if word in _STRAIGHT_QUOTES:
-            self._to_come[word] -= 1
-            self._is_open[word] = glue.right and not glue.left
+        if before == "«":
+            return self._right.get(before) is False
+        if word in UNITS and not before[-1].isdigit():
+            return False
+        return word in _FIXED - _OPENING and self._left.get(word) is False and word not in "“‘«"
 
 
 def _is_mark(word: str) -> bool:

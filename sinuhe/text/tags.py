@@ -2,10 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
-
-from sinuhe.text.markup import tag_name
 
 # What a word is worth to a pair of tags: it translates a word inside them, or one outside.
 _INSIDE, _OUTSIDE = 2, -1.1
@@ -16,10 +14,8 @@ class Tag(NamedTuple):
     position: int  # of the source word that follows it
     space_before: bool
     space_after: bool
-
-    @property
-    def closes(self) -> bool:
-        return self.text[1] == "/"
+    name: str  # what it shares with its partner
+    closes: bool
 
 
 class _Element(NamedTuple):
@@ -32,6 +28,27 @@ class _Placed(NamedTuple):
     start: int
     end: int
     element: _Element
+
+
+def enclosed_ranges(tags: Sequence[Tag], size: int) -> Iterator[range]:
+    """The words in each pair of tags. That of a tag with no partner reaches past an end of the line."""
+    pending = _parse(tags)
+    while pending:
+        first, last, children = pending.pop()
+        pending += children
+        if last:
+            yield range(first.position, last.position)
+        else:
+            yield range(-1, first.position) if first.closes else range(first.position, size + 1)
+
+
+def around(tags: Sequence[Tag], words: range) -> list[Tag] | None:
+    """With those among these words moved to their ends. None if that would change the tags' order."""
+    moved = [
+        tag._replace(position=words.stop if tag.closes else words.start) if tag.position in words[1:] else tag
+        for tag in tags
+    ]
+    return moved if all(a.position <= b.position for a, b in pairwise(moved)) else None
 
 
 def share_out(tags: Sequence[Tag], pieces: Sequence[range]) -> list[list[Tag]]:
@@ -75,7 +92,7 @@ def _parse(tags: Sequence[Tag]) -> list[_Element]:
     opened: list[tuple[str, int]] = []  # names, and places in `elements`
     waiting: Counter[str] = Counter()
     for tag in tags:
-        name = tag_name(tag.text)
+        name = tag.name
         if tag.closes and waiting[name]:
             other = None
             while other != name:

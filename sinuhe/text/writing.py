@@ -5,15 +5,16 @@ from collections.abc import Container, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from sinuhe.text.accelerators import put_mark
-from sinuhe.text.casing import first_word, is_plain_word, is_shouted
-from sinuhe.text.markup import kept_positions
+from sinuhe.text.accelerators import put_key
+from sinuhe.text.atoms import APOSTROPHES, FINAL_MARKS, QUOTE, UNITS, is_number, key_of
+from sinuhe.text.casing import capitalised, first_word, is_in_capitals, is_plain_word, is_shouted, upper
 from sinuhe.text.pieces import SENTENCE_ENDS
 from sinuhe.text.segments import Output, Segment
 from sinuhe.text.spacing import Spacing
 from sinuhe.text.spans import Span
 from sinuhe.text.tags import Tag, place_tags, share_out, write_gap
 from sinuhe.text.tokenizer import Token
+from sinuhe.text.wrapping import wrap
 
 
 class Written(NamedTuple):
@@ -31,7 +32,7 @@ class Written(NamedTuple):
 
 
 def write_raw(segment: Segment, outputs: Sequence[Output], spacing: Spacing) -> Written:
-    return _Line(segment, outputs).write(spacing)
+    return _Line(segment, outputs, spacing).write()
 
 
 def dictated_tokens(segment: Segment, sources: Sequence[int]) -> dict[int, Token]:
@@ -46,7 +47,8 @@ def dictated_tokens(segment: Segment, sources: Sequence[int]) -> dict[int, Token
 
 
 class _Line:
-    def __init__(self, segment: Segment, outputs: Sequence[Output]) -> None:
+    def __init__(self, segment: Segment, outputs: Sequence[Output], spacing: Spacing) -> None:
+        self._spacing = spacing
         self._segment, self._source, self._pieces = segment, segment.words(), segment.ranges()
         self._words = [word for output in outputs for word in output.words]
         self._copied = [copied for output in outputs for copied in output.copied]
@@ -55,59 +57,67 @@ class _Line:
             for piece, output in zip(self._pieces, outputs, strict=True)
             for source in output.sources
         ]
-        self._size = len(self._words)
-        self._numbers: Sequence[int] = range(self._size)  # of the words that are written
-        self._leave_out_invented_markup()
         self._dictated = dictated_tokens(segment, self._sources) if segment.terms else {}
 
-    def write(self, spacing: Spacing) -> Written:
+    def write(self) -> Written:
         segment = self._segment
         if not self._words:
             # The model would say nothing at all. An untranslated label is better than an empty one.
-            return Written([""] * self._size, [""] * self._size + [segment.line])
-        texts = self._spell(spacing.apostrophe)
+            return Written([], [segment.line])
+        opens = self._settle_atoms() if segment.atoms else {}
+        texts = self._spell(self._spacing.apostrophe)
         for sentence in segment.sentences:
             self._recase(range(sentence[0].start, sentence[-1].stop), texts)
-        if "&" in segment.line or "_" in segment.line:
+        if segment.access_keys:
             self._put_access_keys(texts)
         origins = [
             source if copied or word == self._source[source] else None
             for word, source, copied in zip(self._words, self._sources, self._copied, strict=True)
         ]
-        glued = spacing.glued(self._words, origins, self._copied, segment.tokens)
+        gaps = self._spacing.gaps(self._words, origins, self._copied, segment.tokens, opens)
         for at, token in self._dictated.items():
             if token is not self._first_of_term(at):
-                glued[at] = token.glued
-        gaps = ["" if is_glued else " " for is_glued in glued] + [""]
+                gaps[at] = "" if token.glued else " "
+        if (
+            self._words[-1] in FINAL_MARKS
+            and len(texts) > 2
+            and texts[-2] in (".", "。")
+            and origins[-2] is None
+        ):
+            texts[-2] = gaps[-2] = ""  # the model closed a sentence before its question mark
         if segment.tags:
             self._put_tags(gaps)
-        return self._with_words_left_out(texts, gaps)
+        if "\n" in segment.line:
+            wrap(segment.line, texts, gaps)
+        return Written(texts, gaps)
 
     def _first_of_term(self, at: int) -> Token | None:
         term = self._segment.terms.get(self._sources[at])
         return term.written[0] if term else None
 
-    def _leave_out_invented_markup(self) -> None:
-        """A badly aligned pair can teach the model to write a placeholder that the source does not have."""
-        found = kept_positions(self._words, with_syntax=bool(self._segment.kept))
-        if self._words[:1] == ["-"] and "-" not in self._source:
-            found.append(0)  # the rest of a compound that began with markup: <b>x</b>-Datei
-        if not found:
-            return
-        dictated = dictated_tokens(self._segment, self._sources)
-        invented = {at for at in found if not self._copied[at] and at not in dictated}
-        self._numbers = [at for at in self._numbers if at not in invented]
-        self._words = [self._words[at] for at in self._numbers]
-        self._sources = [self._sources[at] for at in self._numbers]
-        self._copied = [self._copied[at] for at in self._numbers]
-
-    def _with_words_left_out(self, texts: list[str], gaps: list[str]) -> Written:
-        if len(texts) == self._size:
-            return Written(texts, gaps)
-        all_texts, all_gaps = [""] * self._size, [""] * self._size + gaps[-1:]
-        for number, text, gap in zip(self._numbers, texts, gaps, strict=False):
-            all_texts[number], all_gaps[number] = text, gap
-        return Written(all_texts, all_gaps)
+    def _settle_atoms(self) -> dict[int, bool]:
+        """Atoms become copies, unless the language has its own form. Tells whether each quote opens."""
+        segment, words = self._segment, self._words
+        places = {
+            source: at
+            for at, source in enumerate(self._sources)
+            if source in segment.atoms
+            and at not in self._dictated
+            and (self._copied[at] or key_of(words[at]) or words[at] in APOSTROPHES)
+        }
+        opens: dict[int, bool] = {}
+        for pair in segment.pairs.items():
+            if pair[0] in places and pair[1] in places:
+                first, last = places.pop(pair[0]), places.pop(pair[1])
+                written = segment.tokens[pair[0]].text, segment.tokens[pair[1]].text
+                words[first], words[last] = self._spacing.quotes.matched((words[first], words[last]), written)
+                self._copied[first] = self._copied[last] = False
+                opens |= {first: True, last: False} if segment.atoms[pair[0]] == QUOTE else {}
+        for source, at in places.items():
+            key = segment.atoms[source]
+            if not is_number(key) and key not in UNITS:
+                words[at], self._copied[at] = self._source[source], True
+        return opens
 
     def _spell(self, apostrophe: str) -> list[str]:
         tokens = self._segment.tokens
@@ -130,35 +140,39 @@ class _Line:
     def _recase(self, sentence: range, texts: list[str]) -> None:
         written = [token.word for token in self._segment.tokens[sentence.start : sentence.stop]]
         places = self._places(sentence)
+        language, is_loud = self._spacing.language, is_shouted(written)
+        numbered = enumerate(written, sentence.start)
         stressed: Container[int] = (
-            sentence
-            if is_shouted(written)
+            {at for at, word in numbered if not word.islower()}
+            if is_loud
             else {
-                position
-                for position, word in enumerate(written, sentence.start)
-                if word.isupper() and len(word) > 1 and word != self._source[position]
+                at
+                for at, word in numbered
+                if word != self._source[at] and len(word) > 1 and is_in_capitals(word)
             }
         )
         for at in places if stressed else ():
-            is_free = not self._copied[at] and at not in self._dictated
-            if self._sources[at] in stressed and is_free and is_plain_word(self._words[at]):
-                texts[at] = texts[at].upper()
-        first = first_word(self._words[places.start : places.stop])
-        if first is not None and _opens_with_capital(written):
+            if self._sources[at] in stressed and not self._copied[at] and is_plain_word(self._words[at]):
+                texts[at] = upper(texts[at], language)
+        start = self._opening_placeholders(sentence, written)
+        first = first_word(self._words[places.start : places.stop], start)
+        if first is not None and _opens_with_capital(written[start:]):
             text = texts[at := places[first]]
             if not self._copied[at] and text.islower() and is_plain_word(self._words[at]):
-                texts[at] = text[0].title() + text[1:]
+                texts[at] = capitalised(text, language)
+
+    def _opening_placeholders(self, sentence: range, written: Sequence[str]) -> int:
+        """1 if a placeholder stands before the sentence, as the capital shows in "{1} The dog sleeps."."""
+        is_first = sentence.start == 0 and 0 in self._segment.kept and self._sources[0] == 0
+        return int(is_first and len(written) > 1 and written[1] != self._source[1] and written[1].istitle())
 
     def _put_access_keys(self, texts: list[str]) -> None:
-        tokens, kept = self._segment.tokens, set(self._segment.kept)
-        for piece in self._pieces:
+        for key in self._segment.access_keys:
+            piece = next((each for each in self._pieces if key.position in each), self._pieces[-1])
             places = self._places(piece) or range(len(texts))[-1:]
-            for position in piece:
-                if len(tokens[position].text) == len(tokens[position].word) or position in kept:
-                    continue
-                aligned = [at for at in places if self._sources[at] == position]
-                if not any(self._copied[at] for at in aligned):
-                    put_mark(tokens[position].text, texts, aligned, places)
+            aligned = [at for at in places if self._sources[at] == key.position]
+            if not any(self._copied[at] for at in aligned):
+                put_key(key, texts, aligned, [at for at in places if not self._copied[at]] or places)
 
     def _put_tags(self, gaps: list[str]) -> None:
         by_gap: dict[int, list[Tag]] = {}

@@ -1,27 +1,27 @@
 """A batch of segments, from plans through the decoder to translations."""
 
 import heapq
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import islice, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.biphrases.stored import load_tables
 from sinuhe.corpus.memory import TranslationMemory
 from sinuhe.decode.decoder import DEFAULT_BEAM
 from sinuhe.decode.features import FEATURES, weight_vector
 from sinuhe.storage.directory import ModelDirectory
-from sinuhe.text.pieces import MAX_TOKENS
+from sinuhe.text.checker import Checker
 from sinuhe.text.processor import TextProcessor
-from sinuhe.text.segments import Segment
-from sinuhe.text.tokenizer import split_on_spaces
-from sinuhe.translate.decoding import Batch, Decoded, Hypothesis, Search, batches, decode
+from sinuhe.text.segments import Output, Segment
+from sinuhe.translate.checking import findings_of
+from sinuhe.translate.decoding import Batch, Hypothesis, Search, decode
 from sinuhe.translate.explain.details import Details
 from sinuhe.translate.explain.evidence import CONFIDENCE_NBEST, Evidence
 from sinuhe.translate.glossary import Glossary
 from sinuhe.translate.loading import load_decoder, load_feature_weights
+from sinuhe.translate.messages import assembled, find_messages, with_sentences
 from sinuhe.translate.options import Options
 from sinuhe.translate.pair_alignment import PairAligner
 from sinuhe.translate.planning import Part, Planner, Recalled
@@ -40,10 +40,10 @@ class _Reading(NamedTuple):
 
 class Engine:
     def __init__(self, directory: ModelDirectory, weights: np.ndarray | None = None) -> None:
-        self.decoder, self.text = load_decoder(directory, weights), TextProcessor.load(directory)
+        self.decoder, self.settings = load_decoder(directory, weights), directory.settings
+        self.text = TextProcessor.load(directory, self.decoder.source, self.decoder.target)
         self.memory, self.watcher = TranslationMemory.load(directory), Watcher(directory)
-        self.lexical = load_tables(directory).lexical
-        self._is_tokenized = directory.settings.tokenized
+        self.lexical = self.decoder.roles.lexical
         self._named_weights = load_feature_weights(directory)
         self._weights = {mode: weight_vector(named) for mode, named in self._named_weights.items()}
         self._glossary = lru_cache(_GLOSSARIES_KEPT)(partial(Glossary, text=self.text))
@@ -58,96 +58,75 @@ class Engine:
 
     def planner(self, options: Options) -> Planner:
         glossary = self._glossary(tuple(options.glossary)) if options.glossary else None
-        return Planner(self.text, self.watcher.current(), self.memory if options.memory else None, glossary)
+        memory = self.memory if options.memory else None
+        return Planner(self.text, self.watcher.current(), memory, glossary, options.placeholders)
+
+    def checker(self, placeholders: Sequence[str] = ()) -> Checker:
+        return Checker(
+            self.settings.source_language,
+            self.settings.target_language,
+            placeholders=placeholders,
+            target_words=self.decoder.target.ids,
+            tokenized=self.settings.tokenized,
+        )
 
     def evidence(self, hypothesis: Hypothesis) -> Evidence:
         search, (batch, piece, _) = self.search(Options(nbest=CONFIDENCE_NBEST)), hypothesis
-        rivals = Batch(search, batch.pieces[piece : piece + 1], batch.suggestions[piece : piece + 1])
-        return Evidence(search, hypothesis, rivals.hypotheses(0))
+        (rivals,) = Batch(search, batch.pieces[piece : piece + 1]).rankings()
+        return Evidence(search, hypothesis, rivals)
 
-    def translate(self, segments: Sequence[str], options: Options) -> list[list[Translation]]:
-        planner = self.planner(options)
-        is_bare = not (options.wants_features or options.glossary or planner.taught.corrections)
-        if self._is_tokenized and is_bare:
-            return self._translate_tokens(segments, planner, options)
-        return self._translate(segments, planner, options)
+    def run(self, segments: Sequence[str], options: Options) -> list[list[Translation]]:
+        """Each segment's translations, best first. All text takes this route."""
+        planner, checker = self.planner(options), self.checker(options.placeholders)
+        messages = find_messages(segments, planner, self.settings)
+        texts = with_sentences(segments, messages)
+        plans = list(map(planner.plan, texts))
+        lines = [[content for _, content in plan if isinstance(content, Segment)] for plan in plans]
+        rankings = iter(decode(self.search(options), [*chain.from_iterable(lines)], planner.taught))
+        results = []
+        for text, plan, own in zip(texts, plans, lines, strict=True):
+            ranked = [next(rankings) for line in own for _ in line.pieces]
+            readings = _combine(ranked, options.nbest)
+            results.append([self._translation(text, plan, each, options, checker) for each in readings])
+        return assembled(segments, messages, results, checker)
 
-    def _translate_tokens(
-        self, segments: Sequence[str], planner: Planner, options: Options
-    ) -> list[list[Translation]]:
-        """The same result, without the work that a line of tokens does not need."""
-        results: list[list[Translation]] = [[]] * len(segments)
-        numbers, pieces, others = [], [], []
-        for number, segment in enumerate(segments):
-            words = split_on_spaces(segment)
-            if 0 < len(words) <= MAX_TOKENS and "\n" not in segment and not planner.recall(segment):
-                numbers.append(number)
-                pieces.append(words)
-            else:
-                others.append(number)
-        places = iter(numbers)
-        for batch in batches(self.search(options), pieces):
-            for (begin, end), score, number in zip(
-                pairwise(batch.offsets), batch.scores, places, strict=False
-            ):
-                results[number] = [Translation(" ".join(batch.words[begin:end]), score)]
-        rest = self._translate([segments[number] for number in others], planner, options) if others else []
-        for number, translations in zip(others, rest, strict=True):
-            results[number] = translations
-        return results
-
-    def _translate(
-        self, segments: Sequence[str], planner: Planner, options: Options
-    ) -> list[list[Translation]]:
-        plans = [planner.plan(segment) for segment in segments]
-        lines = [[part.content for part in plan if isinstance(part.content, Segment)] for plan in plans]
-        decoded = iter(decode(self.search(options), [line for own in lines for line in own], planner.taught))
-        return [
-            list(self._translations(plan, list(islice(decoded, len(own))), options))
-            for plan, own in zip(plans, lines, strict=True)
-        ]
-
-    def _translations(
-        self, plan: list[Part], lines: list[Decoded], options: Options
-    ) -> Iterator[Translation]:
-        rankings = [ranking for line in lines for ranking in line.rankings]
-        for score, hypotheses in _combine(rankings, options.nbest):
-            details = Details(self.text, self.lexical, lambda: self.aligner) if options.details else None
-            text = "".join(self._write(plan, iter(lines), iter(hypotheses), details))
-            features = (
-                _features(hypotheses, self._named_weights[options.mode]) if options.wants_features else {}
-            )
-            origin = "model" if lines else _origin_of(plan)
-            if details is None:
-                yield Translation(text, score, features, origin)
-            else:
-                words, phrases = tuple(details.words), tuple(details.phrases)
-                yield Translation(text, score, features, origin, details.confidence(), words, phrases)
+    def _translation(
+        self, source: str, plan: list[Part], reading: _Reading, options: Options, checker: Checker
+    ) -> Translation:
+        score, hypotheses = reading
+        details = Details(self.text, self.lexical, lambda: self.aligner) if options.details else None
+        outputs = [hypothesis.output() for hypothesis in hypotheses]
+        text = self._write(plan, outputs, hypotheses, details)
+        features = _features(hypotheses, self._named_weights[options.mode]) if options.wants_features else {}
+        origin = "model" if hypotheses else _origin_of(plan)
+        findings = findings_of(checker, source, text, plan, outputs, options.details)
+        if details is None:
+            return Translation(text, score, features, origin, findings=findings)
+        words, phrases = tuple(details.words), tuple(details.phrases)
+        return Translation(text, score, features, origin, details.confidence(), words, phrases, findings)
 
     def _write(
-        self,
-        plan: list[Part],
-        lines: Iterator[Decoded],
-        hypotheses: Iterator[Hypothesis],
-        details: Details | None,
-    ) -> Iterator[str]:
-        size = 0
+        self, plan: list[Part], outputs: list[Output], hypotheses: list[Hypothesis], details: Details | None
+    ) -> str:
+        text, done = "", 0
         for start, content in plan:
-            if isinstance(content, str):
-                text = content
+            if isinstance(content, Segment):
+                own = slice(done, done := done + len(content.pieces))
+                if details:
+                    written = self.text.write(content, outputs[own])
+                    details.add_decoded(
+                        content, map(self.evidence, hypotheses[own]), written, (start, len(text))
+                    )
+                text += self.text.text(content, outputs[own])
             elif isinstance(content, Recalled):
-                text = content.target
                 if details:
-                    details.add_recalled(content, (start, size))
+                    details.add_recalled(content, (start, len(text)))
+                text += content.target
             else:
-                segment = next(lines).segment
-                own = list(islice(hypotheses, len(segment.pieces)))
-                written = self.text.write(segment, [hypothesis.output() for hypothesis in own])
-                text = written.text()
                 if details:
-                    details.add_decoded(segment, map(self.evidence, own), written, (start, size))
-            size += len(text)
-            yield text
+                    details.add_copied(content, (start, len(text)))
+                text += content
+        return text
 
 
 def _origin_of(plan: list[Part]) -> Origin:

@@ -6,11 +6,10 @@ from sinuhe.biphrases.stored import load_tables
 from sinuhe.decode.decoder import MODES, Decoder
 from sinuhe.decode.fallbacks import Guesser
 from sinuhe.decode.features import Biphrases, starting_weights, weight_vector
-from sinuhe.decode.numbers import find_unfaithful
+from sinuhe.decode.roles import find_roles
 from sinuhe.lm.query import LanguageModel
-from sinuhe.model.dense import RULED_OUT, folded_weights
+from sinuhe.model.dense import folded_weights
 from sinuhe.model.features import Model
-from sinuhe.model.lattice import DENSE_FEATURES
 from sinuhe.neural.ensemble import Ensemble
 from sinuhe.neural.examples import EXAMPLES, Symbols
 from sinuhe.neural.network import Network
@@ -32,19 +31,20 @@ def load_decoder(directory: ModelDirectory, weights: np.ndarray | None = None) -
         embedding_scores = directory.load_array("embed/biphrase-scores")
         neighbours = Lexicon.load(directory).candidates
     weights = folded_weights(table, phrases, weights)
-    unfaithful = find_unfaithful(table, phrases, source.words, target.words)
-    weights[DENSE_FEATURES + unfaithful.biphrases] = RULED_OUT
     biphrases = Biphrases(
         Model(table, contexts.ranks, weights),
         phrases,
         directory.load_array("extract/reordering"),
         embedding_scores,
     )
-    guesser = Guesser(source, target, lexical, neighbours)
-    guesser.needs_copy[unfaithful.words] = True
+    languages = directory.settings.source_language, directory.settings.target_language
+    roles, codes = find_roles((source, target), languages, lexical, len(table.counts))
+    guesser = Guesser(source, target, roles, neighbours)
     search = load_feature_weights(directory).get(SEARCH)
     search_weights = None if search is None else weight_vector(search)
-    return Decoder(source, target, biphrases, contexts, language_model, guesser, ensemble, search_weights)
+    return Decoder(
+        source, target, biphrases, contexts, language_model, guesser, roles, codes, ensemble, search_weights
+    )
 
 
 def load_feature_weights(directory: ModelDirectory) -> dict[str, dict[str, float]]:

@@ -12,6 +12,7 @@ from sinuhe.errors import InputError
 from sinuhe.storage.corrections import add_corrections, remove_corrections
 from sinuhe.storage.directory import CORRECTIONS, ModelDirectory
 from sinuhe.storage.lines import MAX_LINE_BYTES
+from sinuhe.text.findings import Finding
 from sinuhe.translate.chunks import open_chunks
 from sinuhe.translate.engine import Engine
 from sinuhe.translate.options import Options, Terms
@@ -40,7 +41,14 @@ class Translator:
 
     @overload
     def translate(  # type: ignore[overload-overlap]
-        self, text: str, *, mode: str = ..., beam: int | None = ..., glossary: Terms = ..., memory: bool = ...
+        self,
+        text: str,
+        *,
+        mode: str = ...,
+        beam: int | None = ...,
+        glossary: Terms = ...,
+        memory: bool = ...,
+        placeholders: Sequence[str] = ...,
     ) -> str: ...
 
     @overload
@@ -52,6 +60,7 @@ class Translator:
         beam: int | None = ...,
         glossary: Terms = ...,
         memory: bool = ...,
+        placeholders: Sequence[str] = ...,
     ) -> list[str]: ...
 
     def translate(
@@ -62,9 +71,10 @@ class Translator:
         beam: int | None = None,
         glossary: Terms = (),
         memory: bool = True,
+        placeholders: Sequence[str] = (),
     ) -> str | list[str]:
         """A string, with its line breaks; or a list with the translation of each of several segments."""
-        options = Options(mode, beam, memory=memory, glossary=glossary)
+        options = Options(mode, beam, memory=memory, glossary=glossary, placeholders=placeholders)
         if isinstance(text, str):
             long_text = len(text) > MAX_LINE_BYTES
             segments = text.split("\n") if long_text else [text]
@@ -92,7 +102,7 @@ class Translator:
     def translate_batch(self, lines: Sequence[str], options: Options) -> list[list[Translation]]:
         """Each segment's translations, best first. A segment may hold line breaks."""
         _refuse_overlong(lines)
-        return self._engine.translate(lines, options)
+        return self._engine.run(lines, options)
 
     def explain(
         self,
@@ -102,12 +112,24 @@ class Translator:
         beam: int | None = None,
         glossary: Terms = (),
         memory: bool = True,
+        placeholders: Sequence[str] = (),
     ) -> "Explanation":
         """The biphrases and the features behind a translation."""
         from sinuhe.translate.explain.explanation import explain
 
         _refuse_overlong([text])
-        return explain(self._engine, text, Options(mode, beam, memory=memory, glossary=glossary))
+        return explain(
+            self._engine,
+            text,
+            Options(mode, beam, memory=memory, glossary=glossary, placeholders=placeholders),
+        )
+
+    def check(self, source: str, translation: str, *, placeholders: Sequence[str] = ()) -> list[Finding]:
+        """What is broken or untranslated in a translation, whoever made it."""
+        _refuse_overlong([source, translation])
+        return self._engine.checker(Options(placeholders=placeholders).placeholders).check(
+            source, translation
+        )
 
     def teach(self, source: str, target: str) -> list[tuple[str, str]]:
         """Store a correction with the model, and return the phrases that were new in it."""

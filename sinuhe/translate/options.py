@@ -1,6 +1,6 @@
 """How to translate. Light to import, for programs that only talk to a server."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -21,6 +21,7 @@ class Options:
     details: bool = False  # with confidence, words and phrases
     glossary: Terms = ()  # kept as a tuple of pairs
     features: bool = False  # with their values, which n-best lists and details always have
+    placeholders: Sequence[str] = ()  # regular expressions for a project's own; kept as a tuple
 
     def __post_init__(self) -> None:
         if self.mode not in ("beam", "vanilla"):
@@ -37,6 +38,7 @@ class Options:
             if not isinstance(getattr(self, name), bool):
                 raise InputError(f"The option {name} is {getattr(self, name)!r}. Use true or false.")
         object.__setattr__(self, "glossary", _as_pairs(self.glossary))
+        object.__setattr__(self, "placeholders", _as_patterns(self.placeholders))
 
     @property
     def wants_features(self) -> bool:
@@ -66,3 +68,16 @@ def _as_pairs(terms: Any) -> tuple[tuple[str, str], ...]:
             case _:
                 raise InputError(f"The glossary entry {entry!r:.80} is not a term and its translation.")
     return tuple(pairs)
+
+
+def _as_patterns(patterns: Any) -> tuple[str, ...]:
+    if not isinstance(patterns, list | tuple) or not all(isinstance(each, str) for each in patterns):
+        raise InputError("Placeholders are given as a list of regular expressions.")
+    for pattern in patterns:
+        import regex
+
+        try:
+            regex.compile(pattern)
+        except (regex.error, RecursionError) as error:
+            raise InputError(f"--placeholder {pattern!r:.80} is not a regular expression: {error}.") from None
+    return tuple(patterns)

@@ -8,7 +8,7 @@ import numpy as np
 
 from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.biphrases.lexical import LexicalTable
-from sinuhe.text.markup import is_kept
+from sinuhe.text.atoms import is_kept
 from sinuhe.text.segments import Output
 
 Links = set[tuple[int, int]]  # (source position, target position)

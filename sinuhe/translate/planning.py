@@ -1,12 +1,13 @@
 """Dividing a segment into what is kept, what was translated before, and what must be decoded."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from sinuhe.corpus.memory import TranslationMemory
 from sinuhe.text.markup import closed_names
 from sinuhe.text.processor import TextProcessor
 from sinuhe.text.segments import Segment
+from sinuhe.text.tags import around
 from sinuhe.translate.glossary import Glossary
 from sinuhe.translate.results import Origin
 from sinuhe.translate.teach.recall import Taught
@@ -28,6 +29,7 @@ class Planner(NamedTuple):
     taught: Taught
     memory: TranslationMemory | None  # None: decode everything, even what was taught
     glossary: Glossary | None
+    placeholders: Sequence[str] = ()
 
     def plan(self, segment: str) -> list[Part]:
         """The whole segment is looked up first, then each line, then each sentence."""
@@ -42,12 +44,11 @@ class Planner(NamedTuple):
         parts: list[Part] = []
         done, closed = 0, closed_names(segment)
         for start, end in self.text.lines(segment):
+            if end - start == len(segment):
+                return self._line(segment, 0, closed)
             parts += self._kept(segment, done, start)
-            is_whole = end - start == len(segment)
-            if not is_whole and (recalled := self.recall(segment[start:end])):
-                parts.append(Part(start, recalled))
-            else:
-                parts += self._line(segment[start:end], start, closed)
+            recalled = self.recall(segment[start:end])
+            parts += [Part(start, recalled)] if recalled else self._line(segment[start:end], start, closed)
             done = end
         return parts + self._kept(segment, done, len(segment))
 
@@ -63,20 +64,21 @@ class Planner(NamedTuple):
     def _kept(self, segment: str, start: int, end: int) -> list[Part]:
         return [Part(start, self.text.verbatim(segment[start:end]))] if start < end else []
 
-    def _line(self, line: str, offset: int, closed: Container[str]) -> Iterator[Part]:
-        segment, done = self.text.split(line, closed), 0
-        if len(segment.sentences) > 1 and self.memory is not None:
+    def _line(self, line: str, offset: int, closed: Container[str]) -> list[Part]:
+        parts: list[Part] = []
+        segment, done = self.text.split(line, closed, self.placeholders), 0
+        # Markup may reach from one sentence into the next.
+        if len(segment.sentences) > 1 and self.memory is not None and not _is_joined(segment):
             spans = segment.spans()
             for sentence in segment.sentences:
                 start, end = spans[sentence[0].start][0], spans[sentence[-1].stop - 1][1]
                 if recalled := self.recall(line[start:end]):
-                    yield from self._between(line[done:start], offset + done, closed)
-                    yield Part(offset + start, recalled)
+                    parts += self._between(line[done:start], offset + done, closed)
+                    parts.append(Part(offset + start, recalled))
                     done = end
         if done:
-            yield from self._between(line[done:], offset + done, closed)
-        else:
-            yield self._decoded(segment, offset)
+            return [*parts, *self._between(line[done:], offset + done, closed)]
+        return [self._decoded(segment, offset)]
 
     def _between(self, text: str, offset: int, closed: Container[str]) -> Iterator[Part]:
         """What lies beside recalled sentences, with the space that parts it from them."""
@@ -84,11 +86,28 @@ class Planner(NamedTuple):
         if text[:1].isspace():
             yield Part(offset, " ")
         if core:
-            yield self._decoded(self.text.split(core, closed), offset + len(text) - len(text.lstrip()))
+            yield self._decoded(
+                self.text.split(core, closed, self.placeholders), offset + len(text) - len(text.lstrip())
+            )
             if text[-1].isspace():
                 yield Part(offset + len(text) - 1, " ")
 
     def _decoded(self, segment: Segment, offset: int) -> Part:
-        if not segment.pieces:
+        if not segment.has_words():
             return Part(offset, self.text.verbatim(segment.line))
-        return Part(offset, self.glossary.apply(segment) if self.glossary else segment)
+        return Part(offset, _with_whole_terms(self.glossary.apply(segment)) if self.glossary else segment)
+
+
+def _is_joined(segment: Segment) -> bool:
+    starts = [sentence[0].start for sentence in segment.sentences[1:]]
+    is_quoted = any(first < start <= last for first, last in segment.pairs.items() for start in starts)
+    return is_quoted or any(tag.text[0] != "<" for tag in segment.tags)
+
+
+def _with_whole_terms(segment: Segment) -> Segment:
+    """A tag within a term moves to its end. A term that tags cut into several parts is not applied."""
+    tags, terms = segment.tags, {}
+    for start, term in segment.terms.items():
+        if (moved := around(tags, range(start, start + term.length))) is not None:
+            tags, terms[start] = moved, term
+    return segment._replace(tags=tags, terms=terms)

@@ -190,4 +190,4 @@ def test_wrong_links_neither_drop_nor_change_a_number(tmp_path, mode):
     directory = untrained_model(tmp_path, *zip(*(pair.split("|") for pair in pairs), strict=True))
     translator = sinuhe.Translator(directory, np.zeros(len(TrainingSet(directory).counts)))
     sources = ["a 34", "a 1,5", "a 10", "a 7", "a 2"]
-    assert translator.translate(sources, mode=mode, memory=False) == ["A 34", "A 1.5", "A 10", "A 7", "A two"]
+    assert translator.translate(sources, mode=mode, memory=False) == ["A 34", "A 1.5", "A 10", "A 7", "A 2"]

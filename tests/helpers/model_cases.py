@@ -39,6 +39,7 @@ class Case:
         )
         self.weights = np.random.default_rng(seed).normal(0.5, 1, len(TrainingSet(self.directory).counts))
         self.decoder = load_decoder(self.directory, self.weights)
+        self.decoder.roles.source["role"] = 0  # random links would rule out most of the table
         self.model = self.decoder.biphrases.model
         self.table = reference.biphrases_of(self.decoder.biphrases.phrases)
 

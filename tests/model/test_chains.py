@@ -103,7 +103,7 @@ MADE_CASES = {
     "inverted": (["a b|B A|0-1 1-0", "b c|C B|0-1 1-0"], "a b c", "C B A"),
     "inverted twice": (["a b|B A|0-1 1-0", "b c|C B|0-1 1-0", "c d|D C|0-1 1-0"], "a b c d", "D C B A"),
     "after a run": (["x|X|0-0", "a b|B A|0-1 1-0", "b c|C B|0-1 1-0"], "x a b c x", "X C B A X"),
-    "a silent token": (["a b|B A|0-1 1-0", "b s c|C B|0-1 2-0"], "a b s c", "C B A"),
+    "a silent token": (["a b|B A|0-1 1-0", "b ja c|C B|0-1 2-0"], "a b ja c", "C B A"),
     "a long overlap": (["a b c|B C A|0-2 1-0 2-1", "b c d|D E B C|0-2 1-3 2-0 2-1"], "a b c d", "D E B C A"),
     "straight": (["a b c|B A C|0-1 1-0 2-2", "c d e|C E D|0-0 1-2 2-1"], "a b c d e", "B A C E D"),
 }

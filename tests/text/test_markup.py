@@ -59,8 +59,8 @@ def test_unnumbered_placeholders_keep_their_order_when_the_decoder_would_swap_th
     with directory.writing("tune") as stage:
         stage.save_json("weights", weights)
     translator = sinuhe.load(toy_copy)
-    assert translator.translate("{0} Hund {1}").split()[0] == "{1}"
-    for translation in translator.translate_batch(["%s Hund %d"], Options(nbest=5))[0]:
+    assert translator.translate("Hund {0} Katze {1} Kind").endswith("{0}")
+    for translation in translator.translate_batch(["Hund %s Katze %d Kind"], Options(nbest=5))[0]:
         assert translation.text.index("%s") < translation.text.index("%d")
 
 

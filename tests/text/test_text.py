@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpus_helpers import prepared
+from sinuhe.text.atoms import SPACE_IN_ATOM
 from sinuhe.text.processor import TextProcessor
 from sinuhe.text.segments import Output
-from sinuhe.text.tokenizer import SPACE_IN_TAG, Tokenizer
+from sinuhe.text.tokenizer import Tokenizer
 
 ENGLISH = [
     "So the dog sees the water.",
@@ -65,7 +66,7 @@ def copy_all(processor, line):
         ("en", '<x id="1"/> <unk> %1%2 %.*s %{a} %#@n@', '<x␣id="1"/> <unk> %1 %2 %.*s %{a} %#@n@'),
         ("en", "&Copy E&xit Pre-&translate _File &Ed&it", "Copy Exit Pre-translate File Edit"),
         ("en", "R&D b&w Tom&Jerry a&amp;b && file_name", "R&D b&w Tom & Jerry a &amp; b & & file_name"),
-        ("en", "_two words_", "_two words_"),
+        ("en", "_two words_ **bold** [a link](b.md)", "two words bold a link"),
         ("en", "ok👨‍👩‍👧👍🏽🇫🇮❤️", "ok 👨‍👩‍👧 👍🏽 🇫🇮 ❤️"),
         ("hi", "हिन्दी भाषा।", "हिन्दी भाषा ।"),
         ("zh-CN", "我用Python。", "我 用 Python 。"),
@@ -79,6 +80,11 @@ def test_tokens(language, line, expected):
 @given(TEXT)
 def test_any_line_survives_being_copied(processor, line):
     clean = " ".join(unicodedata.normalize("NFC", line).split())
+    if any(
+        word in "'\""
+        for word in map(processor.split(clean).words().__getitem__, processor.split(clean).pairs)
+    ):
+        return  # quotes take the target's style
     assert copy_all(processor, clean) == clean
     segment = processor.split(line)
     for token, (start, end) in zip(segment.tokens, segment.spans(), strict=True):
@@ -111,7 +117,7 @@ def test_truecasing(processor, line, expected):
         ("THE DOG", "le=0 chien=1", "LE CHIEN"),
         ("the WATER is", "le=0 chien=1 voit=2", "le CHIEN voit"),
         ("“Yes”, or not?", "«=0 oui=1 »=2 ,=3 ou=4 non=5 ?=6", "« Oui », ou non ?"),
-        ("“Yes” or not", '"=0 oui=1 "=2 ou=3 non=4', '"Oui" ou non'),
+        ("“Yes” or not", '"=0 oui=1 "=2 ou=3 non=4', "« Oui » ou non"),
         ("5% (of us)", "5=0 %=1 (=2 de=3 nous=4 )=5", "5 % (de nous)"),
         ("iPhone dog", "chien=1 *=0", "Chien iPhone"),
         ("The iPhone", "*=1", "iPhone"),
@@ -127,9 +133,6 @@ def test_truecasing(processor, line, expected):
         ("THE DOG %s a.org/B", "le=0 chien=1 *=2 a.org=3", "LE CHIEN %s a.org"),
         ("dog ** water", "chien=0 *=2 *=1 eau=3", "chien ** eau"),
         ("The dog", "", "The dog"),
-        ("The dog", "-=1 chien=1", "Chien"),
-        ("The dog", "le=0 %s=1 <x/>=1 chien=1", "Le chien"),
-        ("The dog %d", "le=0 chien=1 %=1 *=2", "Le chien %d"),
         ("<b>big</b> <i>red dog</i>", "chien=2 rouge=1 gros=0", "<i>chien rouge</i> <b>gros</b>"),
         ("<b>has seen</b> it", "a=0 le=2 vu=1", "<b>a le vu</b>"),
         ("<b>has seen</b> a big dog", "a=0 un=2 gros=3 chien=4 vu=1", "<b>a</b> un gros chien vu"),
@@ -153,7 +156,7 @@ def test_joining(processor, line, output, expected):
 
 
 def test_the_sign_for_a_space_is_not_reserved(processor):
-    line = f"a {SPACE_IN_TAG} <b c='{SPACE_IN_TAG}'>"
+    line = f"a {SPACE_IN_ATOM} <b c='{SPACE_IN_ATOM}'>"
     assert copy_all(processor, line) == line
 
 

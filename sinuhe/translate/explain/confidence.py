@@ -22,12 +22,13 @@ COEFFICIENTS = {
 
 
 def word_confidences(evidence: Evidence, lexical: LexicalTable) -> list[float]:
-    """What the user dictated is certain, and so is a copy of what is not a word, such as a number."""
+    """What the user dictated is certain, and so is an atom, such as a number, that stays as it was."""
     confidences = 1 / (1 + np.exp(-signals(evidence, lexical) @ list(COEFFICIENTS.values())))
     for step in filter(evidence.is_dictated, evidence.steps):
         confidences[step.places] = 1.0
-    for at, (word, _, copied) in enumerate(zip(*evidence.output, strict=True)):
-        if copied and not any(map(str.isalpha, word)):
+    for at, (word, source, copied) in enumerate(zip(*evidence.output, strict=True)):
+        is_atom = source in evidence.structure.keys and word == evidence.source[source]
+        if is_atom or (copied and not any(map(str.isalpha, word))):
             confidences[at] = 1.0
     return confidences.tolist()
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean
 
 from sinuhe.biphrases.lexical import LexicalTable
-from sinuhe.text.markup import is_kept
 from sinuhe.text.pieces import MAX_TOKENS
 from sinuhe.text.processor import TextProcessor
 from sinuhe.text.segments import Segment
@@ -32,6 +31,12 @@ class Details:
 
     def confidence(self) -> float:
         return _mean([word.confidence for word in self.words] or [0.0 if self.phrases else 1.0])
+
+    def add_copied(self, text: str, starts: Span) -> None:
+        spans = self._text.split(text).spans() if text.strip() else ()
+        for source, target in zip(_shifted(spans, starts[0]), _shifted(spans, starts[1]), strict=True):
+            self.words.append(Word(target, (source,), 1.0))
+            self.phrases.append(Phrase(source, target, 1.0))
 
     def add_recalled(self, recalled: Recalled, starts: Span) -> None:
         source, target = self._text.split(recalled.source), self._text.split_target(recalled.target)
@@ -81,7 +86,7 @@ def alternatives_of(
 ) -> Iterator[Alternative]:
     """Texts that could replace `chosen`. There are none if that would lose markup."""
     words = [evidence.output.words[at] for at in step.places]
-    if any(chosen.count(mark) > "".join(words).count(mark) for mark in "<&_") or any(map(is_kept, words)):
+    if any(chosen.count(mark) > "".join(words).count(mark) for mark in "<&_~*[]`\n"):
         return
     is_raised = bool(words) and chosen[:1].isupper() and words[0].islower()
     seen = {chosen}
@@ -93,7 +98,7 @@ def alternatives_of(
             written = (
                 written.upper() if chosen.isupper() and len(chosen) > 1 else written[0].title() + written[1:]
             )
-        if written not in seen and not any(map(is_kept, others)):
+        if written not in seen:
             seen.add(written)
             yield Alternative(written, round(probability, _DIGITS))
 

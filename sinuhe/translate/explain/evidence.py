@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from sinuhe.biphrases.table import SILENT
 from sinuhe.decode.features import LANGUAGE_MODEL
 from sinuhe.decode.inspection import Occurrences, inspect
 from sinuhe.decode.results import NONE
+from sinuhe.decode.roles import CONTENT, NEGATION
 from sinuhe.translate.decoding import Hypothesis, Search
 
 CONFIDENCE_NBEST = 60
@@ -36,11 +38,13 @@ class Evidence:
         """`rivals` are the best translations by `search`, which is a beam search."""
         self.decoder, self.hypothesis, self.output = search.decoder, hypothesis, hypothesis.output()
         batch = hypothesis.batch
-        self.source = batch.pieces[hypothesis.piece]
-        self.suggestions = batch.suggestions[hypothesis.piece] if batch.suggestions else ()
+        self.source, self.structure, self.suggestions = batch.pieces[hypothesis.piece]
         self.occurrences: Occurrences = inspect(
             search.decoder.biphrases.model, batch.problem.lattices, hypothesis.piece
         )
+        constraints = batch.problem.constraints
+        first = constraints.first_occurrence[hypothesis.piece]
+        self._allowed = constraints.allowed[first + self.occurrences.numbers]
         self.steps = list(_steps(hypothesis))
         scores = np.array([rival.score for rival in rivals])
         odds = np.exp(
@@ -78,16 +82,16 @@ class Evidence:
         return links
 
     def is_dictated(self, step: Step) -> bool:
-        """By markup, a glossary or a correction."""
+        """By a glossary or a correction."""
         if step.fallback in self.hypothesis.batch.problem.rivals:
             return True
         return any(each.forced and each.start <= step.source.start < each.end for each in self.suggestions)
 
     def posteriors(self, span: range) -> Counter[Words]:
-        """The model's posterior for each translation of exactly this span."""
+        """The model's posterior for each faithful translation of exactly this span."""
         if span not in self._by_span:
             found, totals = self.occurrences, self._by_span.setdefault(span, Counter())
-            rows = np.flatnonzero((found.starts == span.start) & (found.ends == span.stop))
+            rows = np.flatnonzero((found.starts == span.start) & (found.ends == span.stop) & self._allowed)
             for biphrase, posterior in zip(
                 found.biphrases[rows].tolist(), found.posteriors[rows].tolist(), strict=True
             ):
@@ -127,9 +131,28 @@ class Evidence:
             )
             mixed[words] = mixed.get(words, 0.0) + probability / 2
         chosen = tuple(self.output.words[at] for at in step.places)
-        return sorted(
-            (each for each in mixed.items() if each[0] not in (chosen, ())), key=lambda each: -each[1]
+        others = (
+            each for each in mixed.items() if each[0] not in (chosen, ()) and self._may_replace(step, each[0])
         )
+        return sorted(others, key=lambda each: -each[1])
+
+    def _may_replace(self, step: Step, words: Words) -> bool:
+        """A rival may have written a part of this span's meaning elsewhere."""
+        chosen = [self.output.words[at] for at in step.places]
+        if not self.structure.allows_phrase(step.new_source.start, step.new_source.stop, words):
+            return False
+        if words in self.posteriors(step.new_source):
+            return self._roles(chosen) & NEGATION <= self._roles(words) & NEGATION
+        sources = {
+            self.output.sources[at] for at in step.places if self._roles([self.output.words[at]]) & CONTENT
+        }
+        return self._roles(chosen) & NEGATION == self._roles(words) & NEGATION and (
+            sum(self._roles([word]) & CONTENT for word in words) >= len(sources)
+        )
+
+    def _roles(self, words: Sequence[str]) -> int:
+        ids, roles = self.decoder.target.ids, self.decoder.roles.target["role"]
+        return reduce(or_, (int(roles[ids[word]]) if word in ids else CONTENT for word in words), 0)
 
 
 def _steps(hypothesis: Hypothesis) -> Iterator[Step]:

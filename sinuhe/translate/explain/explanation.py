@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from sinuhe.translate.decoding import decode
 from sinuhe.translate.engine import Engine
 from sinuhe.translate.explain.confidence import word_confidences
 from sinuhe.translate.explain.evidence import Evidence, Step
+from sinuhe.translate.messages import find_messages, with_sentences
 from sinuhe.translate.options import Options
 from sinuhe.translate.planning import Recalled
 from sinuhe.translate.results import Alternative, Origin
@@ -68,20 +70,22 @@ class Explanation:
 def explain(engine: Engine, text: str, options: Options) -> Explanation:
     planner, search = engine.planner(options), engine.search(options)
     sentences, values = [], np.zeros(len(features.FEATURES))
-    for _, content in planner.plan(text):
+    texts = with_sentences([text], find_messages([text], planner, engine.settings))
+    for _, content in chain.from_iterable(map(planner.plan, texts)):
         if isinstance(content, Recalled):
             sentences.append(Sentence(*content))
         elif isinstance(content, Segment):
-            ((segment, rankings),) = decode(search, [content], planner.taught)
-            for piece, (best, *_) in zip(segment.ranges(), rankings, strict=True):
+            for piece, (best, *_) in zip(
+                content.ranges(), decode(search, [content], planner.taught), strict=True
+            ):
                 evidence = engine.evidence(best)
-                kept = {position - piece.start for position in segment.kept}
+                kept = {position - piece.start for position in content.kept}
                 choices = tuple(_choices(evidence, word_confidences(evidence, engine.lexical), kept))
                 sentences.append(
                     Sentence(" ".join(evidence.source), " ".join(evidence.output.words), "model", choices)
                 )
                 values += best.batch.results.features[best.row]
-    ((translation,),) = engine.translate([text], options)
+    ((translation,),) = engine.run([text], options)
     return Explanation(translation.text, translation.score, tuple(sentences), _shares(values, search.weights))
 
 
@@ -126,7 +130,11 @@ def _kind(evidence: Evidence, step: Step) -> str:
         return "taught" if step.fallback in problem.rivals else "glossary"
     values = problem.fallbacks.features[step.fallback]
     return (
-        "copy" if values[features.COPIES] else "embedding" if values[features.EMBEDDING_WORDS] else "lexicon"
+        "lexicon"
+        if values[features.LEXICON_WORDS]
+        else "embedding"
+        if values[features.EMBEDDING_WORDS]
+        else "copy"
     )
 
 

@@ -7,7 +7,7 @@ from sinuhe.progress import log
 from sinuhe.storage.corrections import Correction, TaughtPhrase
 from sinuhe.text.pieces import MAX_TOKENS
 from sinuhe.text.segments import Output, Segment
-from sinuhe.translate.decoding import Decoded, decode
+from sinuhe.translate.decoding import decode
 from sinuhe.translate.engine import Engine
 from sinuhe.translate.options import Options
 from sinuhe.translate.pair_alignment import Links, PairAligner
@@ -22,16 +22,19 @@ def learn(engine: Engine, pairs: Sequence[tuple[str, str]]) -> list[Correction]:
         _check(source, target)
     # Drafts ignore earlier corrections, so that each correction stands if another is removed.
     segments = [engine.text.split(source) for source, _ in pairs]
-    drafts = decode(engine.search(Options()), segments, Taught({}))
+    rankings = iter(decode(engine.search(Options()), segments, Taught({})))
     taught = engine.watcher.current().sources()
     corrections = []
-    for (source, target), draft in zip(pairs, drafts, strict=True):
-        translation = engine.text.split_target(target)
-        if _markup(draft.segment) != _markup(translation):
-            log.warning("%.80r and its correction do not have the same placeholders and tags.", source)
+    for (source, target), segment in zip(pairs, segments, strict=True):
+        translation, draft = (
+            engine.text.split_target(target),
+            [next(rankings)[0].output() for _ in segment.pieces],
+        )
+        for finding in engine.checker().check(source, target, target):
+            log.warning("%.80r and its correction differ. %s", source, finding.message)
         phrases = {
             phrase.source: phrase
-            for sentence in _sentence_pairs(draft, translation)
+            for sentence in _sentence_pairs(segment, draft, translation)
             for phrase in _new_phrases(engine.aligner, *sentence, taught)
         }
         taught.update(map(str.lower, phrases))
@@ -48,23 +51,20 @@ def _check(source: str, target: str) -> None:
         raise InputError("The correction is not valid Unicode. Give it in UTF-8.") from None
 
 
-def _markup(segment: Segment) -> list[str]:
-    return sorted([*(tag.text for tag in segment.tags), *(segment.tokens[at].text for at in segment.kept)])
-
-
-def _sentence_pairs(draft: Decoded, translation: Segment) -> Iterator[tuple[list[str], list[str], Output]]:
+def _sentence_pairs(
+    segment: Segment, outputs: list[Output], translation: Segment
+) -> Iterator[tuple[list[str], list[str], Output]]:
     """The whole text if it is short; else piece by piece, if both sides have as many."""
-    outputs = [ranking[0].output() for ranking in draft.rankings]
-    source, target = draft.segment.words(), translation.words()
+    source, target = segment.words(), translation.words()
     if 0 < len(source) <= MAX_TOKENS and 0 < len(target) <= MAX_TOKENS:
         rows = [
             (word, piece.start + position, copied)
-            for piece, output in zip(draft.segment.ranges(), outputs, strict=True)
+            for piece, output in zip(segment.ranges(), outputs, strict=True)
             for word, position, copied in zip(*output, strict=True)
         ]
         yield source, target, Output(*zip(*rows, strict=True)) if rows else Output((), (), ())
     elif len(outputs) == len(translation.pieces):
-        yield from zip(draft.segment.pieces, translation.pieces, outputs, strict=True)
+        yield from zip(segment.pieces, translation.pieces, outputs, strict=True)
 
 
 def _new_phrases(

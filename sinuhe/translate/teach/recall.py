@@ -9,6 +9,7 @@ from sinuhe.decode.suggestions import Suggestion
 from sinuhe.errors import InputError
 from sinuhe.storage.corrections import Corrections, TaughtPhrase, key_of, read_corrections
 from sinuhe.storage.directory import MANIFEST, ModelDirectory
+from sinuhe.text.wrapping import with_breaks_of
 from sinuhe.translate.glossary import PhraseIndex
 
 # In nats, over the best translation in the table. A mere wording is left to the context, but a
@@ -32,7 +33,14 @@ class Taught:
 
     def lookup(self, text: str) -> str | None:
         correction = self.corrections.get(key_of(text)) if self.corrections else None
-        return correction.target if correction else None
+        if correction is None:
+            return None
+        is_broken_alike = [*map(key_of, text.strip().split("\n"))] == [
+            *map(key_of, correction.source.strip().split("\n"))
+        ]
+        return (
+            correction.target if is_broken_alike else with_breaks_of(text.strip(), correction.target.strip())
+        )
 
     def suggestions(self, words: Sequence[str]) -> Iterator[Suggestion]:
         for start, end, (phrase,) in self._phrases.find(words) if self._phrases else ():

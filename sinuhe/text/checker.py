@@ -1,0 +1,195 @@
+"""Comparing any source with any translation. It sees only the two texts, and nothing of a decoder."""
+
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
+
+import regex
+
+from sinuhe.text.atoms import BRACKETS, NUMBER, QUOTE, UNITS, is_number, is_picture, is_told_by_order
+from sinuhe.text.findings import Finding
+from sinuhe.text.languages import conventions_of
+from sinuhe.text.parsing import parse_line, parse_tokens
+from sinuhe.text.segments import Segment
+from sinuhe.text.tags import enclosed_ranges
+from sinuhe.text.tokenizer import Tokenizer
+from sinuhe.text.word_classes import classes_of, is_negative, spelled_numbers
+
+_POSITION = regex.compile(r"^%\d+\$")
+_PAIRED = frozenset([QUOTE, *BRACKETS, *BRACKETS.values()])
+_MOST_LISTED = 5
+
+
+class Checker:
+    def __init__(
+        self,
+        source_language: str,
+        target_language: str,
+        *,
+        placeholders: Sequence[str] = (),
+        target_words: Container[str] | None = None,
+        tokenized: bool = False,
+    ) -> None:
+        """Words left untranslated are found only if the `target_words` of the language are given."""
+        self._languages, self._placeholders = (source_language, target_language), placeholders
+        self._target_words, self._is_tokenized = target_words, tokenized
+
+    def check(self, source: str, translation: str, terms: Container[str] = ()) -> list[Finding]:
+        """`terms` are words that are meant to stay as they are."""
+        if "{" in source and (findings := self._check_message(source, translation, terms)) is not None:
+            return list(dict.fromkeys(findings))
+        return list(self._check_sentence(source, translation, terms))
+
+    def untranslated(self, words: Iterable[str], terms: Container[str] = ()) -> list[Finding]:
+        """Of words that are in both texts."""
+        known = self._target_words
+        if known is None:
+            return []
+        left = [
+            word
+            for word in dict.fromkeys(words)
+            if word.replace("-", "").isalpha()
+            and not (word.isupper() and len(word) < 5)
+            and word not in terms
+            if word not in known and word.lower() not in known and word.capitalize() not in known
+        ]
+        return [Finding("untranslated", f"Left untranslated: {_listed(left)}")] if left else []
+
+    def _check_message(self, source: str, translation: str, terms: Container[str]) -> list[Finding] | None:
+        """None if the source has no selector. A branch is held to the source's branch with its keys."""
+        from sinuhe.text.messages.selectors import branches, is_malformed
+
+        if is_malformed(source):
+            return [Finding("syntax", "The source is not a valid ICU or Fluent message.")]
+        if (originals := branches(source)) is None:
+            return None
+        if (translated := branches(translation)) is None:
+            return [Finding("syntax", "The source's plural or select syntax is missing or broken.")]
+        findings: list[Finding] = []
+        for path, text in translated:
+            # A language may show the number in a form for which the source spells it out.
+            fitting = [each for own, each in originals if all(key in (*path, "other") for key in own)]
+            checked = (
+                list(self._check_sentence(each, text, terms)) for each in fitting or dict(originals).values()
+            )
+            findings.extend(sorted(checked, key=len)[0])
+        return findings
+
+    def _parse(self, text: str, language: str) -> Segment:
+        if self._is_tokenized:
+            return parse_tokens(text, self._placeholders)
+        return parse_line(text, Tokenizer(language), placeholders=self._placeholders)
+
+    def _check_sentence(self, source: str, translation: str, terms: Container[str]) -> Iterator[Finding]:
+        before, after = map(self._parse, (source, translation), self._languages)
+        words = before.words(), after.words()
+        if before.atoms or after.atoms:
+            yield from self._numbers(before, after)
+            yield from _placeholders(before, after)
+            yield from _brackets(before, after)
+        if before.tags or after.tags:
+            yield from _tags(before, after)
+        if len(before.access_keys) != len(after.access_keys):
+            yield Finding(
+                "key", f"Access keys: {len(after.access_keys)}, for {len(before.access_keys)} in the source."
+            )
+        if lost := self._lost_negation(*words):
+            yield Finding("negation", f"Nothing seems to translate the negation “{lost}”.")
+        shared = set(words[1]) - {words[0][at] for at in before.kept}
+        yield from self.untranslated((word for word in words[0] if word in shared), terms)
+
+    def _numbers(self, before: Segment, after: Segment) -> Iterator[Finding]:
+        counts = []
+        names: dict[str, str] = {}
+        for segment in (before, after):
+            words = segment.words()
+            own = {at: key for at, key in segment.atoms.items() if is_number(key) or key in UNITS}
+            counts.append(Counter(own.values()))
+            names |= {key: words[at] for at, key in own.items()}
+        missing = counts[0] - counts[1] - self._spelled(after, self._languages[::-1])
+        added = counts[1] - counts[0] - self._spelled(before, self._languages)
+        yield from _differences(
+            "number", *([names[key] for key in each.elements()] for each in (missing, added))
+        )
+
+    def _spelled(self, segment: Segment, languages: tuple[str, str]) -> Counter[str]:
+        values = spelled_numbers(*languages)
+        return Counter(
+            f"{NUMBER}{values[word]}" for word in map(str.lower, segment.words()) if word in values
+        )
+
+    def _lost_negation(self, source: list[str], target: list[str]) -> str | None:
+        own, others = (classes_of(language).negations for language in self._languages)
+        if not others or conventions_of(self._languages[0]).unspaced:
+            return None
+        lost = next((word for word in source if word.lower() in own), None)
+        if lost and any(
+            word in others or is_negative(word, self._languages[1]) for word in map(str.lower, target)
+        ):
+            return None
+        return lost
+
+
+def _placeholders(before: Segment, after: Segment) -> Iterator[Finding]:
+    """With code, paths and the like. A translator is free with single marks, such as / and &."""
+    originals, written = (_fixed_atoms(segment) for segment in (before, after))
+    numbered = not any(map(_POSITION.match, originals)) and any(map(_POSITION.match, written))
+    if numbered:  # %2$s for the second %s
+        written = [_POSITION.sub("%", word) for word in written]
+    missing, added = Counter(originals) - Counter(written), Counter(written) - Counter(originals)
+    yield from _differences("placeholder", list(missing.elements()), list(added.elements()))
+    in_turn = [
+        [word for word in words if word[0] != "<" and is_told_by_order(word)]
+        for words in (originals, written)
+    ]
+    if not (missing or added or numbered) and in_turn[0] != in_turn[1]:
+        yield Finding("placeholder", f"In another order than the source's: {_listed(in_turn[1])}")
+
+
+def _fixed_atoms(segment: Segment) -> list[str]:
+    words = [token.text for token in segment.tokens] or segment.words()
+    return [
+        words[at]
+        for at, key in segment.atoms.items()
+        if not is_number(key) and key not in _PAIRED
+        if at in segment.kept or len(words[at]) > 1 or is_picture(words[at])
+    ]
+
+
+def _brackets(before: Segment, after: Segment) -> Iterator[Finding]:
+    def loose(segment: Segment) -> int:
+        return sum(key in _PAIRED for key in segment.atoms.values()) - 2 * len(segment.pairs)
+
+    def filled(segment: Segment) -> int:
+        return sum(last - first > 1 for first, last in segment.pairs.items())
+
+    if loose(after) > loose(before):
+        yield Finding("bracket", "A bracket or quote has no partner.")
+    elif filled(after) < filled(before):
+        yield Finding("bracket", "A pair of brackets or quotes is missing or empty.")
+
+
+def _tags(before: Segment, after: Segment) -> Iterator[Finding]:
+    def filled(segment: Segment) -> int:
+        size = len(segment.tokens)
+        return sum(
+            bool(each) and each.start >= 0 and each.stop <= size
+            for each in enclosed_ranges(segment.tags, size)
+        )
+
+    originals, written = (Counter(tag.text for tag in segment.tags) for segment in (before, after))
+    yield from _differences(
+        "markup", list((originals - written).elements()), list((written - originals).elements())
+    )
+    if originals == written and filled(after) < filled(before):
+        yield Finding("markup", "A pair of tags is empty, or crosses another.")
+
+
+def _differences(kind: str, missing: Sequence[str], added: Sequence[str]) -> Iterator[Finding]:
+    if missing:
+        yield Finding(kind, f"Missing from the translation: {_listed(missing)}")
+    if added:
+        yield Finding(kind, f"Not in the source: {_listed(added)}")
+
+
+def _listed(texts: Sequence[str]) -> str:
+    return ", ".join(f"{text:.60}" for text in texts[:_MOST_LISTED]) + ", …" * (len(texts) > _MOST_LISTED)

@@ -1,0 +1,37 @@
+"""Putting a translation to the checker."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+from sinuhe.text.checker import Checker
+from sinuhe.text.findings import Finding
+from sinuhe.text.segments import Output, Segment
+from sinuhe.translate.planning import Part, Recalled
+
+
+def findings_of(
+    checker: Checker, source: str, text: str, plan: list[Part], outputs: Sequence[Output], in_full: bool
+) -> tuple[Finding, ...]:
+    """Decoded prose keeps the guarantees by construction: unless `in_full`, only its copies are checked."""
+    terms: list[str] = []
+    for _, content in plan:
+        if isinstance(content, Segment):
+            in_full = in_full or bool(content.kept or content.tags)
+            if content.terms:
+                terms += _dictated(content)
+        elif isinstance(content, Recalled):
+            in_full = True
+            terms.append(content.target)  # whoever translated it meant to leave these
+    if in_full:
+        return tuple(checker.check(source, text, " ".join(terms)))
+    copies = [
+        word for output in outputs if True in output.copied for word in compress(output.words, output.copied)
+    ]
+    return tuple(checker.untranslated(copies, terms)) if copies else ()
+
+
+def _dictated(segment: Segment) -> list[str]:
+    words = segment.words()
+    written = [token.word for token in segment.tokens] or words
+    spans = [slice(start, start + term.length) for start, term in segment.terms.items()]
+    return [word for span in spans for word in (*words[span], *written[span])]
