@@ -3,13 +3,13 @@
 import argparse
 import math
 import os
-import resource
 import tempfile
 import time
 from array import array
 from pathlib import Path
 
 import numpy as np
+from measuring import MemoryWatch, private_bytes
 
 from sinuhe.arrays.compiled import lean
 from sinuhe.arrays.ragged import Ragged, offsets_of
@@ -57,6 +57,7 @@ def main() -> None:
     parser.add_argument("train", type=Path)
     parser.add_argument("dev", type=Path)
     parser.add_argument("--order", type=int, default=5)
+    parser.add_argument("--prune", type=int, nargs="+", default=[0], metavar="COUNT")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--gigabytes", type=float, default=4)
     options = parser.parse_args()
@@ -66,14 +67,15 @@ def main() -> None:
     no_rivals = np.zeros((len(dev.tokens), 0), np.int32)
     score(estimate([dev], len(vocabulary), 2, Tasks(), quiet=True), dev, no_rivals)  # compiles
 
-    began = cpu_seconds()
+    began, memory = cpu_seconds(), MemoryWatch(os.getpid(), private_bytes)
     with (
         tempfile.TemporaryDirectory() as scratch,
         open_tasks(options.workers, int(options.gigabytes * 2**30), Path(scratch)) as tasks,
     ):
-        lm = estimate([train], len(vocabulary), options.order, tasks)
+        lm = estimate([train], len(vocabulary), options.order, tasks, prune=options.prune)
     print(f"{len(train.tokens):,} tokens estimated in {cpu_seconds() - began:.1f} CPU s")
-    print(f"Peak memory of this process: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:,} MiB")
+    memory.stop()
+    print(f"Peak private memory of all processes: {max(memory.samples) >> 20:,} MiB")
     print(f"N-grams: {count_ngrams(lm)}, in {sum(table.nbytes for table in lm) >> 20:,} MiB")
     perplexity = math.exp(-score(lm, dev, no_rivals) / (len(dev.tokens) + dev.size))
     print(f"Perplexity with unknown words: {perplexity:.2f}")
