@@ -19,6 +19,7 @@ from sinuhe.tasks.blocks import ragged_blocks, row_blocks
 from sinuhe.tasks.scratch import Shelf
 
 _CHUNK_TOKENS = 1_000_000
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _HIGHEST_TALLIED = 5  # the discounts need to know how many n-grams have each count below this
 
 
@@ -59,17 +60,26 @@ def count_adjusted(
     if order > 1 and frequency.any():
         bytes_per_token, shelf = 32 * order + 64, Shelf(tasks.scratch)
         frequency[vocabulary_size + END] = unigrams[:] = 0
-        job = _Job(_partition_words(frequency, bytes_per_token, tasks), thresholds)
+        ranges = _partition_words(frequency, bytes_per_token, tasks)
+        count = int(ranges[-1]) + 1
+        turns = np.argsort(running_order(count)).astype(np.uint16)
+        job = _Job(turns[ranges], thresholds)
         chunks = _cut(texts, max(1, min(_CHUNK_TOKENS, tasks.task_memory // bytes_per_token)))
-        count = int(job.partition_of[-1]) + 1
         with progress("Counting n-grams", count) as advance:
             for levels, tally, (words, preceded) in tasks.shuffle(_split, chunks, _count, count, job):
                 partitions.append(shelf.keep(levels))
                 tallies[1:] += tally
                 unigrams[words] += preceded
                 advance(1)
+        partitions = [partitions[turn] for turn in turns]
     tallies[0] = _tally(unigrams)
     return Counted(unigrams, partitions, tallies)
+
+
+def running_order(partitions: int) -> np.ndarray:
+    """The first ones hold a very common word each, and are oversized. Steps of the golden ratio spread
+    them evenly among the others, so that they are not in memory together."""
+    return np.argsort(np.arange(partitions) * _GOLDEN_RATIO % 1)
 
 
 def _count_words(texts: Sequence[Ragged], vocabulary_size: int) -> np.ndarray:
@@ -94,7 +104,7 @@ def _partition_words(frequency: np.ndarray, bytes_per_token: int, tasks: Tasks) 
     total = int(frequency.sum())
     partitions = min(tasks.partitions_for(total * bytes_per_token), 1 << 16)
     tokens_before = np.minimum(np.cumsum(frequency) - frequency, total - 1)
-    return np.unique_inverse(tokens_before * partitions // total).inverse_indices.astype(np.uint16)
+    return np.unique_inverse(tokens_before * partitions // total).inverse_indices
 
 
 def _split(text: Ragged, partitions: int, job: _Job) -> list[np.ndarray]:

@@ -16,7 +16,7 @@ import numpy as np
 
 from sinuhe.arrays.ragged import Ragged
 from sinuhe.lm.automaton import lay_out
-from sinuhe.lm.counting import Counts, count_adjusted
+from sinuhe.lm.counting import Counts, count_adjusted, running_order
 from sinuhe.lm.query import ARC, EMPTY_STATE, FREE, MARKERS, STATE, UNK, LanguageModel
 from sinuhe.lm.states import StateTree, build_tree, extend_left, first_ids, states_of_words
 from sinuhe.progress import log
@@ -75,7 +75,9 @@ def estimate(
     states = tasks.scratch.zeros(int(state_counts.sum()) + 2, STATE)
     arcs["word"][-1], states["first_slot"][-1] = FREE, len(arcs) - 1
     shared = _Shared(discounts[1:], probabilities, reached, tree, first_states[0])
-    for number, levels in enumerate(tasks.map(_build, zip(partitions, first_states, strict=False), shared)):
+    numbers = running_order(len(partitions))
+    work = ((partitions[number], first_states[number]) for number in numbers)
+    for number, levels in zip(numbers, tasks.map(_build, work, shared), strict=True):
         for state, slot, (own_states, own_arcs) in zip(
             first_states[number], first_slots[number], levels, strict=True
         ):
