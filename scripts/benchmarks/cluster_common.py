@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +42,13 @@ def surviving_updates(audit: Path) -> list[Update]:
     return updates
 
 
+def last_step(audit: Path) -> int:
+    with suppress(FileNotFoundError, IndexError), audit.open("rb") as file:
+        file.seek(max(0, file.seek(0, 2) - 200))
+        return int(file.read().split(b"\n")[-2].split()[0])
+    return 0
+
+
 def each_batch_once(updates: list[Update], epochs: int) -> bool:
     batches = 1 + max(update.batch for update in updates)
     wanted = [(epoch, batch) for epoch in range(1, epochs + 1) for batch in range(batches)]
@@ -48,10 +56,10 @@ def each_batch_once(updates: list[Update], epochs: int) -> bool:
     return in_order and sorted((update.epoch, update.batch) for update in updates) == wanted
 
 
-def wait_for(condition: Callable[[], Any], seconds: float = 300.0) -> Any:
+def wait_for(condition: Callable[[], Any], seconds: float = 300.0, pause: float = 0.02) -> Any:
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"{condition} stayed false for {seconds} seconds")
-        time.sleep(0.02)
+        time.sleep(pause)
     return result

@@ -50,6 +50,9 @@ class Machine:
     def start(self, module: str, *arguments: object) -> subprocess.Popen[bytes]:
         folders = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "TMPDIR"), str(self.home))
         folders["SINUHE_KEYS"] = str(self.home / "keys")
+        folders["PYTHONPATH"] = os.pathsep.join(
+            [str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")]
+        )
         with (self.home / "log").open("ab") as log:
             return subprocess.Popen(
                 [*self._inside, sys.executable, "-m", module, *map(str, arguments)],
@@ -58,7 +61,3 @@ class Machine:
                 stdout=log,
                 stderr=log,
             )
-
-    def run(self, module: str, *arguments: object) -> None:
-        if self.start(module, *arguments).wait():
-            sys.exit((self.home / "log").read_text())

@@ -3,7 +3,8 @@
 The first server notes which batches are done, and only then does each shard take its snapshot. A
 batch counts as done once every shard has applied it, so each snapshot holds at least the noted
 batches, and knows which others it holds. After a restart the others are leased again, and a shard
-that has one already skips it. Nobody has to wait. `progress.json` is replaced last.
+that has one already skips it. Nobody has to wait. The first server then copies the other shards'
+files, so that any of them can start again on any machine. `progress.json` is replaced last.
 """
 
 import json
@@ -18,14 +19,17 @@ from typing import Any
 
 import numpy as np
 
+from sinuhe.cluster.shards import PROGRESS
 from sinuhe.errors import InputError
+from sinuhe.model.optimiser import RECORD, weights_of
 from sinuhe.storage.atomic import replacing
 from sinuhe.storage.directory import sha256_of
 from sinuhe.wire.connection import Connection, Unreachable
-from sinuhe.wire.messages import Message, malformed
-from sinuhe_server.shard import BLOCK_WEIGHTS, Shard, restarted
+from sinuhe.wire.messages import Message, Refusal
+from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard, copy_blocks, restarted
+from sinuhe_server.waiting import Waiting
 
-_PROGRESS = "progress.json"
+_SECONDS_BEFORE_WARNING = 5.0
 _REMEDY = "Delete that folder to train the weights from the start."
 
 
@@ -56,12 +60,12 @@ def best_path(folder: Path, epoch: int) -> Path:
 def load_progress(folder: Path, fresh: Progress) -> Progress:
     """A checkpoint of another run counts as none."""
     run, shards = fresh.run, len(fresh.checksums)
-    if not (folder / _PROGRESS).is_file():
+    if not (folder / PROGRESS).is_file():
         return fresh
     try:
-        progress = Progress(**json.loads((folder / _PROGRESS).read_bytes()))
+        progress = Progress(**json.loads((folder / PROGRESS).read_bytes()))
     except (ValueError, TypeError):
-        raise InputError(f"{folder / _PROGRESS} is truncated or altered. {_REMEDY}") from None
+        raise InputError(f"{folder / PROGRESS} is truncated or altered. {_REMEDY}") from None
     if progress.run != run:
         return fresh
     if len(progress.checksums) != shards:
@@ -108,19 +112,30 @@ class Saving:
         for other in self._others:
             self._ask(other, "save")
         self.snapshots_taken.set()
-        checksums = [self._own_checksum.result(), *map(self._await_checksum, self._others)]
+        checksums = [self._own_checksum.result(), *map(self._copy, self._plans()[1:], self._others)]
         progress, folder = replace(self.progress, checksums=checksums), self._shard.folder
         best = best_path(folder, progress.best_epoch)
         if progress.best_epoch and not progress.best_checksum:
             self._gather(best)
             progress = replace(progress, best_checksum=sha256_of(best))
-        with replacing(folder / _PROGRESS) as temporary:
+        with replacing(folder / PROGRESS) as temporary:
             temporary.write_text(json.dumps(asdict(progress)))
         return progress
 
-    def _await_checksum(self, other: Connection) -> str:
+    def _plans(self) -> list[Plan]:
+        return [self._shard.plan._replace(place=place) for place in range(self._shard.plan.shards)]
+
+    def _path(self, plan: Plan) -> Path:
+        return plan.path(self._shard.folder, self.progress.checkpoint)
+
+    def _copy(self, plan: Plan, other: Connection) -> str:
         while not (checksum := self._ask(other, "save").name("checksum")):
             time.sleep(0.02)
+        path = self._path(plan)
+        copy = path.with_suffix(".copy")  # a shard may be using this very folder
+        if copy_blocks(lambda offset: self._ask(other, "saved", offset=offset), copy) != checksum:
+            raise Refusal("damaged", f"The file of shard {plan.place + 1} does not match its checksum.")
+        copy.replace(path)
         return checksum
 
     def _gather(self, path: Path) -> None:
@@ -130,22 +145,28 @@ class Saving:
             header = {"descr": "<f4", "fortran_order": False, "shape": (plan.weights,)}
             np.lib.format.write_array_header_1_0(file, header)
             for first in range(0, plan.size, BLOCK_WEIGHTS):
-                parts = [self._shard.saved_weights(first)]
-                parts += [self._ask(o, "saved", first=first).arrays_of(np.float32)[0] for o in self._others]
                 block = np.empty(min(BLOCK_WEIGHTS * plan.shards, plan.weights - first * plan.shards), "<f4")
-                for index, part in enumerate(parts):
-                    if len(part) != len(block[index :: plan.shards]):
-                        raise malformed("a shard sent a block of the wrong length")
-                    block[index :: plan.shards] = part
+                for each in self._plans():
+                    block[each.place :: plan.shards] = self._saved_weights(each, first)
                 file.write(block.data)
             file.flush()
             os.fsync(file.fileno())
 
+    def _saved_weights(self, plan: Plan, first: int) -> np.ndarray:
+        path, count = self._path(plan), max(0, min(BLOCK_WEIGHTS, plan.size - first))
+        records = np.fromfile(path, RECORD, count, offset=first * RECORD.itemsize)
+        epochs_applied = np.fromfile(path, np.int32, offset=plan.size * RECORD.itemsize)
+        return weights_of(records, self._shard.optimiser.rule, int(epochs_applied.sum()))
+
     def _ask(self, other: Connection, kind: str, **fields: Any) -> Message:
+        waiting = Waiting(_SECONDS_BEFORE_WARNING)
         while not self._cancelled.is_set():
             try:
                 generation, checkpoint = self._shard.plan.generation, self.progress.checkpoint
                 return other.ask(kind, generation=generation, checkpoint=checkpoint, **fields)
             except Unreachable:
-                continue
+                waiting.note(
+                    f"A checkpoint is waiting for shard {self._others.index(other) + 2}, which this server "
+                    f"cannot reach at {other.endpoint}. Check that it runs, its --bind, and the firewall."
+                )
         raise restarted()

@@ -72,8 +72,11 @@ def serve(
         audit=audit,
     )
     if join:
-        first = Connection(join, options.security.as_server(), patience=patience)
-        first.greet(wait)
+        try:
+            first = Connection(join, options.security.as_server(), patience=patience)
+            first.greet(wait)
+        except InputError as error:
+            raise InputError(f"Shard {shard} cannot join. {error}") from None
         _run_member(model, index, first, bind, options)
     else:
         _run_first(model, bind or DEFAULT_ENDPOINT, options)

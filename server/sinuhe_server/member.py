@@ -10,13 +10,13 @@ import numpy as np
 
 from sinuhe.progress import log
 from sinuhe.settings import Settings
-from sinuhe.storage.directory import CHECKPOINTS
+from sinuhe.storage.directory import CHECKPOINTS, sha256_of
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.endpoints import own_host_towards
 from sinuhe.wire.listener import Listener, Request
 from sinuhe.wire.messages import Message, Refusal, malformed
 from sinuhe_server.options import ServerOptions
-from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard, restarted
+from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard, copy_blocks, restarted
 
 _HEARTBEAT_SECONDS = 0.2
 
@@ -66,7 +66,7 @@ class Member:
                 raise malformed("a shard takes no such request")
             shard.check_generation(message)
             if message.kind == "saved":
-                return Message("weights", [shard.saved_weights(message.integer("first", 0, shard.plan.size))])
+                return shard.saved_block(message)
             saving = shard.save(message.integer("checkpoint", 1))
             return Message("saving", checksum=saving.result() if saving.done() else "")
 
@@ -112,5 +112,17 @@ class Member:
                 raise malformed("a block of counts has the wrong length")
             return counts
 
+        try:
+            self._restore(plan)
+        except Refusal as refusal:
+            if refusal.reason == "restarted":
+                return  # the next heartbeat brings another plan
+            raise
         self.shard = Shard(plan, settings, self.folder, counts_from, self.options.audit)
         log.info("Holding %s weights, from checkpoint %d.", f"{plan.size:,}", plan.checkpoint)
+
+    def _restore(self, plan: Plan) -> None:
+        path = plan.path(self.folder, plan.checkpoint)
+        if plan.checkpoint and not (path.is_file() and sha256_of(path) == plan.checksum):
+            asking = {"generation": plan.generation, "index": self.index}
+            copy_blocks(lambda offset: self.first.ask("restore", offset=offset, **asking), path)

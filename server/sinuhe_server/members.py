@@ -1,8 +1,11 @@
 """The other shards, as the first server knows them."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 from sinuhe.wire.messages import Message, Refusal
+
+_SILENT_SECONDS = 2.0  # ten heartbeats
 
 
 @dataclass
@@ -10,6 +13,7 @@ class _Member:
     process: str
     endpoint: str
     generation: str  # the one it has loaded
+    heard: float = field(default_factory=time.monotonic)
 
 
 class Members:
@@ -36,6 +40,22 @@ class Members:
         """The shards, counted from 1, that have yet to load this generation."""
         ready = {index for index, member in self._members.items() if member.generation == generation}
         return [index + 1 for index in range(1, self.shards) if index not in ready]
+
+    def absences(self) -> str:
+        """Which shards keep training waiting, and the likely cause; or nothing."""
+        for index in range(1, self.shards):
+            name, member = f"shard {index + 1}/{self.shards}", self._members.get(index)
+            if member is None:
+                return (
+                    f"Waiting for {name}, which has not joined. If it was started, the likely cause is a "
+                    "wrong key or none: give it the same --keys as this server."
+                )
+            if time.monotonic() - member.heard > _SILENT_SECONDS:
+                return (
+                    f"Waiting for {name} at {member.endpoint}, which is silent. It is loading its weights, "
+                    "or has ended or is cut off, or was started again with a wrong key or none."
+                )
+        return ""
 
     def endpoints(self) -> list[str]:
         return [self._members[index].endpoint for index in range(1, self.shards)]

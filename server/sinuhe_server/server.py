@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from sinuhe.errors import InputError, SinuheError
+from sinuhe.progress import log
 from sinuhe.storage.directory import MANIFEST, ModelDirectory, locked
 from sinuhe.storage.metrics import record_metrics
 from sinuhe.wire.endpoints import Endpoint
@@ -15,12 +16,15 @@ from sinuhe_server.files import Files
 from sinuhe_server.options import ServerOptions
 from sinuhe_server.roster import Roster
 from sinuhe_server.training import Training
+from sinuhe_server.waiting import Waiting
 
 _LOCK = ".server.lock"
 _TIDY_SECONDS = 0.1
 _METRICS_SECONDS = 10.0
 _FAREWELL_SECONDS = 5.0
-_TRAINING_REQUESTS = ("enrol", "lease", "pull", "push", "join", "counts")
+_TRAINING_REQUESTS = ("enrol", "lease", "pull", "push", "join", "counts", "restore")
+_SERVERS_REQUESTS = ("join", "counts", "restore")
+_SHARD_SECONDS, _CLIENT_SECONDS = 5.0, 60.0  # of waiting, before a warning
 
 
 class Server:
@@ -34,6 +38,9 @@ class Server:
         self._shards_to_tell = set(range(1, options.shards))
         self._offered: object = None
         self._next_metrics = time.monotonic() + _METRICS_SECONDS
+        self._for_shards, self._for_clients = Waiting(_SHARD_SECONDS), Waiting(_CLIENT_SECONDS)
+        self._failed_handshakes = 0
+        self._warned: dict[str, float] = {}
         self._handlers: dict[str, Callable[[Request], Message | None]] = {
             "submit": self.broker.submit,
             "collect": self.broker.collect,
@@ -41,6 +48,7 @@ class Server:
             "alive": self._alive,
             "leave": self._leave,
             "status": self._status,
+            "complain": self._complain,
             "offer": lambda request: self.files.offer(request.message),
             "block": lambda request: self.files.block(request.message),
             **dict.fromkeys(_TRAINING_REQUESTS, self._train),
@@ -81,6 +89,7 @@ class Server:
         self.roster.forget_the_silent()
         self.broker.tidy()
         self._offer_files()
+        self._warn_of_waiting()
         if self.training and time.monotonic() > self._next_metrics and self.roster.count("train"):
             self._next_metrics = time.monotonic() + _METRICS_SECONDS
             status = self.training.status()
@@ -91,6 +100,26 @@ class Server:
                 sentences_per_second=self.roster.throughput("train"),
                 **{name: status[name] for name in ("epoch", "sentences_done", "mean_staleness")},
             )
+
+    def _warn_of_waiting(self) -> None:
+        if self.listener.failed_handshakes > self._failed_handshakes:
+            self._failed_handshakes = self.listener.failed_handshakes
+            self._warn("handshake", "A shard or client was turned away, likely for a wrong key or none.")
+        if self.training:
+            self._for_shards.note(self.training.members.absences())
+            self._for_clients.note("" if self.roster.count("train") else "Waiting for train clients.")
+
+    def _warn(self, topic: str, text: str) -> None:
+        if time.monotonic() > self._warned.get(topic, 0.0):
+            self._warned[topic] = time.monotonic() + _CLIENT_SECONDS
+            log.warning("%s", text)
+
+    def _complain(self, request: Request) -> Message:
+        """A client cannot use a shard. Whoever runs the training watches this server, not each client."""
+        message = request.message
+        shard = message.integer("shard", 2, self.options.shards)
+        self._warn(f"shard {shard}", f"Client {message.name('client')}: {message.name('text')}")
+        return Message("heard")
 
     def _offer_files(self) -> None:
         """Follows the model as it grows: a better epoch, the trained weights, the tuning, corrections."""
@@ -119,7 +148,7 @@ class Server:
 
     def _train(self, request: Request) -> Message:
         message, training = request.message, self.training
-        if message.kind in ("join", "counts") and not request.from_server:
+        if message.kind in _SERVERS_REQUESTS and not request.from_server:
             raise Refusal("key", "Only a holder of the server's secret key can join as a shard.")
         if message.kind == "join":
             self._check_reachable(message.name("endpoint"))

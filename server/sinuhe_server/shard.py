@@ -6,6 +6,7 @@ import threading
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -13,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.errors import InputError
-from sinuhe.model.optimiser import RECORD, Optimiser, Values, weights_of
+from sinuhe.model.optimiser import Optimiser, Values
 from sinuhe.settings import Settings
 from sinuhe.storage.directory import sha256_of
 from sinuhe.wire.coding import ID_DTYPES, VALUE_DTYPES, decode_ids, decode_values, encode_values
-from sinuhe.wire.messages import BLOCK_BYTES, Message, Refusal, malformed
+from sinuhe.wire.messages import BLOCK_BYTES, Message, Refusal, as_array, malformed
 from sinuhe_server.snapshot import Snapshot
 
 RECENT_UPDATES = 1000  # whose staleness is kept
@@ -40,9 +41,35 @@ class Plan(NamedTuple):
     def size(self) -> int:
         return len(range(self.place, self.weights, self.shards))
 
+    def path(self, folder: Path, checkpoint: int) -> Path:
+        """Two files take turns, so the one being written is never the one that a restart would read."""
+        return folder / f"shard-{self.place + 1}-of-{self.shards}.{'ab'[checkpoint % 2]}"
+
 
 def restarted() -> Refusal:
     return Refusal("restarted", "Training went back to a checkpoint. Enrol again.")
+
+
+def read_block(path: Path, request: Message) -> Message:
+    """It is empty beyond the end of the file, or if there is none."""
+    offset = request.integer("offset", 0, 2**40)
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        file.seek(offset)
+        return Message("block", [as_array(file.read(BLOCK_BYTES))])
+    return Message("block", [as_array(b"")])
+
+
+def copy_blocks(block_at: Callable[[int], Message], path: Path) -> str:
+    """Returns the checksum of what came."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    digest = hashlib.sha256()
+    with path.open("wb") as file:
+        while block := block_at(file.tell()).payload():
+            digest.update(block)
+            file.write(block)
+        file.flush()
+        os.fsync(file.fileno())
+    return digest.hexdigest()
 
 
 class Shard:
@@ -122,26 +149,20 @@ class Shard:
             raise malformed("checkpoints are saved in order")
         return self._saving[1]
 
-    def saved_weights(self, first: int) -> np.ndarray:
-        """A block of the weights of the checkpoint that was saved last."""
-        if not (self._saving and self._snapshot and self._saving[1].done()):
+    def saved_block(self, request: Message) -> Message:
+        """Of the checkpoint that was saved last."""
+        if not (self._saving and self._saving[1].done()):
             raise malformed("no checkpoint is saved")
-        count = max(0, min(BLOCK_WEIGHTS, self.plan.size - first))
-        records = np.fromfile(self._path(self._saving[0]), RECORD, count, offset=first * RECORD.itemsize)
-        return weights_of(records, self.optimiser.rule, self._snapshot.steps)
+        return read_block(self.plan.path(self.folder, self._saving[0]), request)
 
     def remove_files(self) -> None:
         for checkpoint in (0, 1):
-            self._path(checkpoint).unlink(missing_ok=True)
-
-    def _path(self, checkpoint: int) -> Path:
-        # Two files take turns, so the one being written is never the one that a restart would read.
-        return self.folder / f"shard-{self.plan.place + 1}-of-{self.plan.shards}.{'ab'[checkpoint % 2]}"
+            self.plan.path(self.folder, checkpoint).unlink(missing_ok=True)
 
     def _write(self, checkpoint: int, snapshot: Snapshot, epochs_applied: np.ndarray) -> str:
         self.folder.mkdir(parents=True, exist_ok=True)
         digest = hashlib.sha256()
-        with self._path(checkpoint).open("wb") as file:
+        with self.plan.path(self.folder, checkpoint).open("wb") as file:
             for block in chain(snapshot.blocks(), [epochs_applied]):
                 if self._closed.is_set():
                     raise restarted()
@@ -152,7 +173,7 @@ class Shard:
         return digest.hexdigest()
 
     def _load(self) -> None:
-        path = self._path(self.plan.checkpoint)
+        path = self.plan.path(self.folder, self.plan.checkpoint)
         if not path.is_file() or sha256_of(path) != self.plan.checksum:
             raise InputError(
                 f"{path} is missing or altered. Start this server in the directory that it used before, or "

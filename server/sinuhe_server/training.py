@@ -25,7 +25,7 @@ from sinuhe_server.epoch import Epoch
 from sinuhe_server.members import Members
 from sinuhe_server.options import ServerOptions
 from sinuhe_server.roster import Roster
-from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard
+from sinuhe_server.shard import BLOCK_WEIGHTS, Plan, Shard, read_block
 
 _SHARD_PATIENCE = 2.0
 
@@ -55,7 +55,7 @@ class Training:
     def enrol(self, request: Message) -> Message:
         self.roster.hear(request.name("client"), "train")
         if self.members.missing(self.generation):
-            return Message("wait")
+            return Message("wait", reason=self.members.absences()[:300])
         steps = pacing.count_local_steps(self.sentences, self.directory.settings, self.batches)
         cut = {"batches": self.batches, "local_steps": steps}
         return Message("enrolled", generation=self.generation, shards=self.members.endpoints(), **cut)
@@ -94,6 +94,12 @@ class Training:
     def counts(self, request: Message) -> Message:
         index = request.integer("index", 0, self.options.shards - 1)
         return Message("counts", [self._counts(index, request.integer("first"))])
+
+    def restore(self, request: Message) -> Message:
+        """For a shard that has lost its own file of the checkpoint, or has moved to another machine."""
+        self.shard.check_generation(request)
+        plan = self._plan(request.integer("index", 1, self.options.shards - 1))
+        return read_block(plan.path(self.folder, plan.checkpoint), request)
 
     def status(self) -> dict[str, Any]:
         speed, sentences = self.roster.throughput("train"), self.sentences

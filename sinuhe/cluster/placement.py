@@ -1,45 +1,77 @@
-"""Starting a server with its clients: on this machine, or on the workers of a Dask cluster."""
+"""Starting a server with its shards and clients: on this machine, or on the workers of a Dask cluster."""
 
-import os
-import secrets
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from sinuhe.cluster.processes import Child, ServerProcess, start_clients
-from sinuhe.errors import InputError, SinuheError
+from sinuhe.cluster.processes import Child, Kept, ServerProcess, start_clients
+from sinuhe.cluster.shards import Shards, host_of
+from sinuhe.cluster.visits import Placement
+from sinuhe.errors import InputError
 from sinuhe.progress import log
+from sinuhe.storage.directory import CHECKPOINTS
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.endpoints import ANY_LOOPBACK_PORT, Endpoint, own_host_towards
 from sinuhe.wire.keys import Security
 
-_SECONDS_BETWEEN_VISITS = 1.0
-_PLACED_PATIENCE = 20  # a placed client ends this soon after its server, however that ended
-_MOST_FAILED_STARTS = 3
-_LOCAL_WAIT = 60  # our own server is there, however slow the machine
+_LOCAL_WAIT = ("--wait", "60")  # our own server is there, however slow the machine
 
 
-class Deployment(NamedTuple):
-    server: ServerProcess
-    clients: "Child | Placement | None"
-    security: Security
+class Deployment:
+    def __init__(self, root: Path, server: ServerProcess, security: Security, shards: Shards) -> None:
+        self.root, self.server, self.security, self.shards = root, server, security, shards
+        self.clients: Child | Placement | None = None
+        self._own_shards: dict[int, Kept] = {}
+
+    @property
+    def address(self) -> str:
+        return str(self.server.endpoint.from_this_machine())
 
     def connect(self, patience: float) -> Connection:
-        return Connection(str(self.server.endpoint.from_this_machine()), self.security, patience=patience)
+        return Connection(self.address, self.security, patience=patience)
 
     def check_clients(self) -> None:
         if self.clients and (failure := self.clients.failure()):
             raise failure
 
+    def keep_shards(self) -> None:
+        """Start, and start again, the further shards that no Dask worker holds."""
+        for number in self.clients.unplaced if isinstance(self.clients, Placement) else self.shards.further:
+            if number not in self._own_shards:
+                bind = ("--bind", str(self.server.endpoint._replace(port=0)))
+                place = (self.root / CHECKPOINTS, self.address, self.security)
+                self._own_shards[number] = Kept(
+                    partial(self.shards.start, number, *place, *bind, *_LOCAL_WAIT)
+                )
+            if failure := self._own_shards[number].tend():
+                raise failure
 
-def choose_bind(bind: str | None, cluster: str | None) -> str:
-    """By default loopback, or the address by which this machine reaches the cluster; any free port."""
-    if bind or not cluster:
-        return bind or ANY_LOOPBACK_PORT
-    return str(Endpoint(own_host_towards(_scheduler(cluster)), 0))
+    def stop(self) -> None:
+        for process in (self.clients, *self._own_shards.values()):
+            if process:
+                process.stop()
+
+
+def choose_bind(bind: str | None, dask_hosts: Collection[str]) -> str:
+    """By default loopback, or this machine's address on the way to the cluster; any free port.
+
+    Debian resolves a machine's own name to 127.0.1.1, so no name is trusted to be an address for others.
+    """
+    asked, remote = Endpoint.parse(bind or ANY_LOOPBACK_PORT), _first_remote(dask_hosts)
+    if not remote or not asked.resolved().is_loopback:
+        return str(asked)
+    if bind and asked.is_loopback:
+        raise InputError(
+            f"The Dask cluster has a machine at {remote.host}, which cannot reach --bind {bind}. "
+            "Leave --bind out, or give an address that it can reach."
+        )
+    return str(asked._replace(host=own_host_towards(remote)))
+
+
+def _first_remote(hosts: Collection[str]) -> Endpoint | None:
+    endpoints = (Endpoint(host, 1).resolved() for host in hosts)
+    return next((endpoint for endpoint in endpoints if not endpoint.is_loopback), None)
 
 
 @contextmanager
@@ -51,129 +83,35 @@ def deploy(
     bind: str | None,
     security: Security,
     cluster: str | None,
+    plan_shards: Callable[[int], Shards] = lambda _: Shards(),
 ) -> Iterator[Deployment]:
-    """On a cluster there is a client for each thread of each Dask worker, and none here."""
+    """On a cluster there is a client for each thread of each Dask worker, and none here.
+    `plan_shards` is given their number."""
     if not (workers or bind or cluster):
         raise InputError(
             "With --workers 0 the clients come from outside. Give --bind, for them to connect to."
         )
     with ExitStack() as stack:
-        dask = None
+        hosts: list[str] = []
         if cluster:
             from sinuhe.tasks.cluster import connect
 
             dask = stack.enter_context(connect(cluster, security.insecure))
-        if expected := sum(dask.nthreads().values()) if dask else workers:
-            server_options += ("--workers", str(expected))
-        server = stack.enter_context(
-            ServerProcess(root, choose_bind(bind, cluster), security, *server_options)
-        )
-        clients: Child | Placement | None = None
+            threads = dask.nthreads()
+            workers, hosts = sum(threads.values()), [*map(host_of, sorted(threads)), host_of(cluster)]
+        shards = plan_shards(workers)
+        options = [*server_options, *shards.options(1), *(["--workers", str(workers)] if workers else [])]
+        server = stack.enter_context(ServerProcess(root, choose_bind(bind, hosts), security, *options))
+        deployment = Deployment(root, server, security, shards)
+        stack.callback(deployment.stop)
         if cluster:
             endpoint = server.endpoint
             if endpoint.is_wildcard:
-                endpoint = endpoint._replace(host=own_host_towards(_scheduler(cluster)))
-            clients = Placement(dask, role, str(endpoint), security)
+                endpoint = Endpoint.parse(choose_bind(None, hosts))._replace(port=endpoint.port)
+            deployment.clients = Placement(dask, role, str(endpoint), security, shards)
         elif workers:
-            address, options = str(server.endpoint.from_this_machine()), ["--wait", str(_LOCAL_WAIT)]
-            clients = start_clients(
-                role, address, workers, security, "--model", str(root.absolute()), *options
-            )
-        if clients:
-            stack.callback(clients.stop)
+            options = ["--model", str(root.absolute()), *_LOCAL_WAIT]
+            deployment.clients = start_clients(role, deployment.address, workers, security, *options)
         if bind:
             log.info("Clients can join with: sinuhe-client %s --server %s", role, server.endpoint)
-        yield Deployment(server, clients, security)
-
-
-def _scheduler(cluster: str) -> Endpoint:
-    return Endpoint.parse(cluster.rpartition("://")[2])
-
-
-class _Order(NamedTuple):
-    """All that is sent to a Dask worker. `security` holds the path of the keys, never a key."""
-
-    job: str
-    role: str
-    server: str
-    security: Security
-
-
-class Placement:
-    """Visits the Dask workers over and over, so that new and restarted ones get a client too."""
-
-    def __init__(self, dask: Any, role: str, server: str, security: Security) -> None:
-        self._dask, self._order = dask, _Order(secrets.token_hex(8), role, server, security)
-        self._failure: SinuheError | None = None
-        self._stopped = threading.Event()
-        self._visitor = threading.Thread(target=self._visit, daemon=True)
-        self._visitor.start()
-
-    def failure(self) -> SinuheError | None:
-        """Only once the clients have failed on every worker."""
-        return self._failure
-
-    def stop(self) -> None:
-        self._stopped.set()
-        self._visitor.join(5)  # a worker that hangs must not hold us; its client ends by itself
-
-    def _visit(self) -> None:
-        warned: set[str] = set()
-        while not self._stopped.is_set():
-            try:
-                outcomes = self._dask.run(_ensure_client, self._order, on_error="return")
-            except Exception as error:
-                outcomes = {}
-                if self._dask.status == "closed":
-                    self._failure = SinuheError(f"The Dask scheduler is gone ({error}).")
-            failures = {worker: text for worker, text in outcomes.items() if isinstance(text, str)}
-            for worker in failures.keys() - warned:
-                log.warning("The client on %s keeps failing: %s", worker, failures[worker])
-                warned.add(worker)
-            if failures and len(failures) == len(outcomes):
-                self._failure = SinuheError(f"No Dask worker can run a client: {min(failures.values())}")
-            self._stopped.wait(_SECONDS_BETWEEN_VISITS)
-        with suppress(Exception):
-            self._dask.run(_stop_client, self._order.job, on_error="ignore")
-
-
-class _Placed(NamedTuple):
-    client: Child
-    started: float
-    failures: tuple[str, ...]  # of the clients before it that never got going
-
-
-_placed: dict[str, _Placed] = {}  # on a Dask worker, by job
-
-
-def _ensure_client(order: _Order, dask_worker: Any) -> str | None:
-    """Returns the reason while this worker's client fails again and again. It goes on trying."""
-    for job, other in list(_placed.items()):
-        if job != order.job:
-            other.client.process.poll()  # collects the client of a job whose owner was killed
-    client, started, failures = _placed.get(order.job, (None, 0.0, ()))
-    if time.monotonic() - started > 2 * _PLACED_PATIENCE:
-        failures = ()
-    if client and (failure := client.failure()):
-        failures = (*failures[-_MOST_FAILED_STARTS:], str(failure)) if client.process.returncode > 0 else ()
-        client.stop()
-        client = None
-    if client is None:
-        _placed[order.job] = _Placed(
-            _start_placed(order, dask_worker.state.nthreads), time.monotonic(), failures
-        )
-    return failures[-1] if len(failures) >= _MOST_FAILED_STARTS else None
-
-
-def _start_placed(order: _Order, workers: int) -> Child:
-    security, seconds = order.security, str(_PLACED_PATIENCE)
-    if security.keys and "SINUHE_KEYS" in os.environ:
-        security = security._replace(keys=Path(os.environ["SINUHE_KEYS"]))
-    return start_clients(
-        order.role, order.server, workers, security, "--wait", seconds, "--patience", seconds
-    )
-
-
-def _stop_client(job: str) -> None:
-    if job in _placed:
-        _placed.pop(job).client.stop()
+        yield deployment

@@ -5,8 +5,10 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +21,7 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THRE
 
 _SECONDS_TO_STOP = 5
 _MOST_RESTARTS = 3
+_SECONDS_TO_GET_GOING = 40
 
 
 def describe_exit(process: subprocess.Popen[Any]) -> str:
@@ -82,6 +85,29 @@ class Child:
                     log.warning("%s", line.removeprefix("warning: ").rstrip())
 
 
+class Kept:
+    """A child that is started again whenever it fails."""
+
+    def __init__(self, start: Callable[[], Child]) -> None:
+        self._start, self.child, self._started = start, start(), time.monotonic()
+        self._failures: list[SinuheError] = []  # in a row, of children that never got going
+
+    def tend(self) -> SinuheError | None:
+        """Returns the reason while it fails again and again, or cannot work as it is set up."""
+        if time.monotonic() - self._started > _SECONDS_TO_GET_GOING:
+            self._failures = []
+        if failure := self.child.failure():
+            killed = self.child.process.returncode < 0
+            self._failures = [] if killed else [*self._failures[-_MOST_RESTARTS:], failure]
+            self.child.stop()
+            self.child, self._started = self._start(), time.monotonic()
+        hopeless = self._failures and isinstance(self._failures[-1], InputError)
+        return self._failures[-1] if hopeless or len(self._failures) >= _MOST_RESTARTS else None
+
+    def stop(self) -> None:
+        self.child.stop()
+
+
 class ServerProcess:
     def __init__(self, root: Path, bind: str, security: Security, *options: str) -> None:
         self._arguments = [str(root.absolute()), *security.arguments(), *options]
@@ -105,7 +131,8 @@ class ServerProcess:
                 raise failure
             log.warning("%s Starting it again.", failure)
             self.child.stop()
-            self._start(str(self.endpoint))
+            with suppress(SinuheError):  # the next call finds that it has failed again
+                self._start(str(self.endpoint))
         return self.child.process.returncode != 0
 
     def _start(self, bind: str) -> None:

@@ -4,6 +4,7 @@ Every request of the protocol may safely arrive twice. So after a silence, whate
 connection opens a new socket and sends its unanswered requests again, in their order.
 """
 
+import math
 from collections.abc import Callable
 from time import monotonic
 from typing import Any, Self
@@ -21,6 +22,8 @@ FIRST_CONTACT_SECONDS = 5.0
 PATIENCE_SECONDS = 600.0
 _SHORTEST_SILENCE, _LONGEST_SILENCE = 2.0, 16.0
 _POLL_SECONDS = 0.25
+_FIRST_WARNING, _SECONDS_BETWEEN_WARNINGS = 10.0, 120.0
+_SECONDS_AFTER_HANG_UP = 2.0  # in which a server that was killed shows that it is gone
 
 
 class Unreachable(SinuheError):
@@ -65,7 +68,14 @@ class Connection:
             self._socket = None
 
     def greet(self, wait: float = FIRST_CONTACT_SECONDS) -> Message:
-        """The first exchange. It fails within `wait` seconds, with the cause, if no server admits us."""
+        """The first exchange."""
+        self.shake_hands(wait)
+        hello = self.ask("hello")
+        self.model = hello.name("model")
+        return hello
+
+    def shake_hands(self, wait: float) -> None:
+        """Fails within `wait` seconds, with the cause, if no server admits us."""
         self.close()
         self.endpoint.resolved()
         self._socket = self._new_socket()
@@ -75,9 +85,6 @@ class Connection:
                 self._await_handshake(monitor, wait)
             finally:
                 self._socket.disable_monitor()
-        hello = self.ask("hello")
-        self.model = hello.name("model")
-        return hello
 
     def ask(self, kind: str, arrays: Any = (), /, **fields: Any) -> Message:
         return self.receive(self.send(kind, arrays, **fields))
@@ -107,7 +114,7 @@ class Connection:
                 raise Unreachable(
                     self, f"The server at {self.endpoint} has not answered for {silent:.0f} seconds."
                 )
-            if silent == _LONGEST_SILENCE:
+            if silent % _SECONDS_BETWEEN_WARNINGS == _FIRST_WARNING:
                 log.warning("The server at %s does not answer. Still trying.", self.endpoint)
             if since_sent >= self._silence:
                 since_sent, self._silence = 0.0, min(2 * self._silence, _LONGEST_SILENCE)
@@ -142,18 +149,27 @@ class Connection:
         return socket
 
     def _await_handshake(self, monitor: zmq.Socket, wait: float) -> None:
-        deadline, hung_up = monotonic() + wait, False
-        while monitor.poll(max(0, int((deadline - monotonic()) * 1000))):
+        deadline, hung_up = monotonic() + wait, math.inf
+        while monitor.poll(
+            max(0, int((min(deadline, hung_up + _SECONDS_AFTER_HANG_UP) - monotonic()) * 1000))
+        ):
             event = recv_monitor_message(monitor)["event"]
             if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
                 return
             if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
-                raise InputError(
-                    f"The server at {self.endpoint} does not admit the key in {self.security.keys}. "
+                remedy = (
                     "Put its client.key into the server's authorized/ directory."
+                    if self.security.identity == "client"
+                    else "A shard needs a copy of that server's own server.key_secret."
                 )
-            hung_up |= event in (zmq.EVENT_DISCONNECTED, zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL)
-        if hung_up:
+                raise InputError(
+                    f"The server at {self.endpoint} does not admit the key in {self.security.keys}. {remedy}"
+                )
+            if event in (zmq.EVENT_DISCONNECTED, zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL):
+                hung_up = min(hung_up, monotonic())
+            elif event == zmq.EVENT_CLOSED:  # nothing listens there
+                hung_up = math.inf
+        if hung_up < math.inf:
             raise InputError(
                 f"{self.endpoint} hung up during the handshake. Check that it is a sinuhe-server, and that "
                 "both sides use --keys from the same `sinuhe keygen`, or that neither does."

@@ -65,6 +65,12 @@ def authorized_keys(keys: Path) -> set[bytes]:
     return admitted
 
 
+def can_serve(security: Security) -> bool:
+    """Whether this machine has what a server or a shard needs."""
+    keys = security.keys
+    return keys is None or ((keys / "server.key_secret").is_file() and (keys / AUTHORIZED).is_dir())
+
+
 def generate_keys(keys: Path) -> None:
     """A server's pair, and one admitted client's."""
     if any(keys.glob("*.key*")):

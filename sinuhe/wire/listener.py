@@ -8,9 +8,17 @@ from typing import NamedTuple, Self
 import zmq
 
 from sinuhe.errors import InputError
+from sinuhe.progress import log
 from sinuhe.wire.endpoints import Endpoint
 from sinuhe.wire.keys import Security, authorized_keys, key_pair
 from sinuhe.wire.messages import MAX_MESSAGE_BYTES, Message, Refusal, decode, encode
+
+_MONITOR = "inproc://handshakes"
+_FAILED_HANDSHAKES = (
+    zmq.EVENT_HANDSHAKE_FAILED_AUTH
+    | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+    | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
+)
 
 
 class Request(NamedTuple):
@@ -33,9 +41,16 @@ class Listener:
     def __init__(self, bind: str, security: Security) -> None:
         endpoint = Endpoint.parse(bind)
         security.check(endpoint)
-        endpoint = endpoint.resolved()
+        named, endpoint = endpoint, endpoint.resolved()
+        if endpoint.is_loopback and not named.is_loopback:
+            log.warning(
+                "This machine resolves %s to %s, which other machines cannot reach. For them, use "
+                "--bind 'tcp://*:%d' or this machine's address.",
+                *(named.host, endpoint.host, endpoint.port),
+            )
         pair = key_pair(security.keys, "server") if security.keys else None
         self.refused = 0
+        self.failed_handshakes = 0
         self._own_key = pair[0].decode() if pair else None
         self._stop_admitting: Callable[[], None] = lambda: None
         self._context = zmq.Context()
@@ -44,6 +59,10 @@ class Listener:
         socket.maxmsgsize = 2 * MAX_MESSAGE_BYTES
         socket.linger, socket.rcvhwm, socket.sndhwm, socket.backlog = 500, 16, 256, 1024
         socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.ipv6 = 1, 60, endpoint.is_ipv6
+        socket.monitor(_MONITOR, _FAILED_HANDSHAKES)
+        self._failures = self._context.socket(zmq.PAIR)
+        self._failures.rcvhwm = 0  # or ZeroMQ's thread would wait for us to read them
+        self._failures.connect(_MONITOR)
         if security.keys and pair:
             self._admit(_Admission(security.keys, pair[0]))
             socket.curve_publickey, socket.curve_secretkey = pair
@@ -63,12 +82,17 @@ class Listener:
         self.close()
 
     def close(self) -> None:
+        self._socket.disable_monitor()
+        self._failures.close(0)
         self._socket.close()
         self._stop_admitting()
         self._context.term()
 
     def serve(self, handle: Callable[[Request], Message | None], seconds: float) -> None:
         """Wait for one request and answer it. `handle` returns None if it will `reply` later."""
+        while self._failures.poll(0):
+            self._failures.recv_multipart()
+            self.failed_handshakes += 1
         if not self._socket.poll(int(seconds * 1000)):
             return
         route, *frames = self._socket.recv_multipart(copy=False)

@@ -21,9 +21,9 @@ from sinuhe_clients.train import train
 # The quick versions of the benchmarks share their code.
 sys.path.append(str(Path(__file__).parents[2] / "scripts" / "benchmarks"))
 import cluster_malformed as malformed
-from cluster_common import each_batch_once, surviving_updates, untrained_copy, wait_for
+from cluster_common import each_batch_once, last_step, surviving_updates, untrained_copy, wait_for
 
-__all__ = ["each_batch_once", "malformed", "surviving_updates", "untrained_copy", "wait_for"]
+__all__ = ["each_batch_once", "last_step", "malformed", "surviving_updates", "untrained_copy", "wait_for"]
 
 OPEN = Security()
 SLOW = 300  # seconds: a busy machine may have kernels to compile

@@ -1,13 +1,14 @@
 """The weights stage: a server and train clients, started and watched until the weights exist."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from sinuhe.cluster.placement import Deployment, deploy
-from sinuhe.errors import SinuheError
+from sinuhe.cluster.shards import Shards, saved_shards, shards_for
+from sinuhe.errors import InputError, SinuheError
 from sinuhe.progress import log, progress
 from sinuhe.storage.directory import ModelDirectory
 from sinuhe.wire.connection import Unreachable
@@ -15,6 +16,7 @@ from sinuhe.wire.keys import Security
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 _STATUS_PATIENCE = 1.0
+_MOST_SHARDS = 999
 
 
 def train_weights(
@@ -25,9 +27,27 @@ def train_weights(
     keys: Path | None = None,
     insecure: bool = False,
     cluster: str | None = None,
+    memory: int = 4 << 30,
+    shards: int | None = None,
+    audit: Path | None = None,
+    server_options: Sequence[str] = (),
 ) -> None:
-    """Goes on from the checkpoint, if there is one. On return `directory` has the weights stage."""
+    """Goes on from the checkpoint, if there is one. On return `directory` has the weights stage.
+
+    By default a cluster gets as many `shards` as its workers need, each within `memory`.
+    """
     directory.require("extract")
+    if shards is not None and not 1 <= shards <= _MOST_SHARDS:
+        raise InputError(f"--shards is {shards}. Use a number from 1 to {_MOST_SHARDS}.")
+
+    def plan_shards(workers: int) -> Shards:
+        weights = len(directory.load_array("extract/weight-counts"))
+        needed = shards_for(weights, workers, memory) if cluster else 1
+        total = shards or saved_shards(directory) or min(needed, _MOST_SHARDS)
+        if total > 1:
+            log.info("The weights are split over %d shards.", total)
+        return Shards(total, audit)
+
     security = Security(keys.absolute() if keys else None, insecure)
     with ExitStack() as stack:
         deployment = stack.enter_context(
@@ -35,10 +55,12 @@ def train_weights(
                 directory.root,
                 "train",
                 "--exit-when-trained",
+                *server_options,
                 workers=workers,
                 bind=bind,
                 security=security,
                 cluster=cluster,
+                plan_shards=plan_shards,
             )
         )
         display = _Display(stack.enter_context(ExitStack()))
@@ -53,10 +75,11 @@ def _watch(deployment: Deployment, directory: ModelDirectory, display: "_Display
     with deployment.connect(_STATUS_PATIENCE) as server:
         server.model, checkpoint = directory.identity("extract"), 0
         while deployment.server.keep_alive():
-            deployment.check_clients()
             time.sleep(_SECONDS_BETWEEN_LOOKS)
             if ModelDirectory(directory.root).has("weights"):
                 continue  # the server is telling its clients, and will not be there to ask
+            deployment.check_clients()
+            deployment.keep_shards()
             try:
                 status = server.ask("status").field("status", dict)
             except Unreachable:
