@@ -15,7 +15,7 @@ from sinuhe_clients.assignment import Assignment
 from sinuhe_clients.cache import fetch_model, read_offer
 from sinuhe_clients.rounds import LONGEST_REST, SHORTEST_REST, Rounds
 
-_SHARD_PATIENCE = 4.0  # then the first server is asked where the shards are now
+_SHARD_PATIENCE = 4.0
 _HANDSHAKE_SECONDS = 3.0
 _SECONDS_BEFORE_WARNING = 5.0
 
@@ -48,8 +48,15 @@ def _until_interrupted(server: Connection, enrolment: Message, name: str) -> Ite
     """Whatever is in hand then is dropped: the server will lease it again."""
     with ExitStack() as stack:
         shards = [stack.enter_context(server)]
+
+        def check_generation() -> None:
+            """The first server is the first to know that a silent shard was started again."""
+            if server.ask("enrol", client=name).fields.get("generation") != enrolment.name("generation"):
+                raise Refusal("restarted", "Training went back to a checkpoint.")
+
         for endpoint in enrolment.list_of("shards", str):
             shard = Connection(endpoint, server.security, patience=_SHARD_PATIENCE, model=server.model)
+            shard.on_silence = check_generation
             shards.append(stack.enter_context(shard))
         try:
             yield shards
@@ -66,9 +73,6 @@ def _complain(shards: list[Connection], silent: Connection, name: str) -> None:
     """Find out why a shard is silent. One that turns our key away will go on doing so."""
     server, number = shards[0], shards.index(silent) + 1
     server.close()
-    enrolment = server.ask("enrol", client=name)
-    if enrolment.kind != "enrolled" or str(silent.endpoint) not in enrolment.list_of("shards", str):
-        return  # it has been started again
     try:
         silent.shake_hands(_HANDSHAKE_SECONDS)
     except Unreachable:

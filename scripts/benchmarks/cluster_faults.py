@@ -36,7 +36,7 @@ KINDS = {  # with their odds
     "kill train": 1,
 }
 SHARDS, WORKERS = 3, 3
-FAULTS_A_BURST = 4  # so that faults also meet the recovery from others
+FAULTS_A_BURST = 6  # so that faults also meet the recovery from others
 LONGEST_OUTAGE = 7.0  # longer than a lease
 KEYS = Path("keys")  # each machine has its own copy, in its own directory
 
