@@ -46,6 +46,8 @@ def test_plurals_get_the_targets_categories(tmp_path, language, expected, order)
     for flow in (False, True):
         content = yaml.dump({"n": forms}, default_flow_style=flow, sort_keys=False)
         assert yaml.safe_load(filled(tmp_path / "a.yml", content, language=language)[0]) == {"n": expected}
+    content = yaml.dump([forms], sort_keys=False)
+    assert yaml.safe_load(filled(tmp_path / "a.yml", content, language=language)[0]) == [expected]
 
 
 @pytest.mark.parametrize(

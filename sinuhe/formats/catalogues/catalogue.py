@@ -39,6 +39,7 @@ class Plural:
     forms: list[Form]
     comma: str = ""  # what stands between two forms, besides white space
     kind: str = "cardinal"
+    needs_lines: bool = False  # whether each form must start a line, under the others
     has_exact_zero: bool = True  # whether `zero` is for 0 in every language, as it is not on Android
     # The label of each form that the target language needs, if they are not CLDR's categories.
     labels: dict[str, str] = field(default_factory=dict)

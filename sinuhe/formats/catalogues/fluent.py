@@ -51,7 +51,7 @@ class FluentCatalogue(Catalogue):
 
 def _write(margin: str, translation: str) -> str | None:
     """None unless it is one pattern. A line of text must not start like an attribute or a variant."""
-    translation = translation.strip(" \n")
+    translation = re.sub(r"\r\n?", "\n", translation).strip(" \n")
     for pattern in (translation, _SYNTAX_AT_START.sub(r'\1{"\2"}', translation)):
         value = re.sub(r"\n(?!\n)", "\n" + margin, pattern)
         value = re.sub(r"\n(?=[^\s}])", "\n" + _INDENT, value)  # only a closing brace may start its line

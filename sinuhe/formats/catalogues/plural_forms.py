@@ -80,7 +80,9 @@ def arranged(
         start, end = form.span
         space = original.space_before(start)
         if form in labels_at:
-            yield start, end, (plural.comma + space).join(map(written, labels_at[form]))
+            column = start - text.rfind("\n", 0, start) - 1 if plural.needs_lines else 0
+            between = "\n" + " " * column if plural.needs_lines else plural.comma + space
+            yield start, end, between.join(map(written, labels_at[form]))
         elif form.span < last:
             following = _NOT_SPACE.search(text, text.index(plural.comma, end) + len(plural.comma))
             yield start, following.start() if following else end, ""

@@ -120,7 +120,7 @@ class TreeCatalogue(Catalogue):
 
     def _plural(self, key: str, parent: Node, nodes: dict[str, Node], kind: str = "cardinal") -> Plural:
         forms = [self._form(key, parent, category, category, node) for category, node in nodes.items()]
-        return Plural(key, forms, parent.comma, kind)
+        return Plural(key, forms, parent.comma, kind, needs_lines=not parent.comma)
 
     def _old_plural(self, key: str, parent: Node, one: Node, other: Node) -> Plural:
         """`key` and `key_plural` for a language with two forms, and `key_0`, `key_1`, ... for any other."""
@@ -129,7 +129,8 @@ class TreeCatalogue(Catalogue):
         if (rule := PluralRule.of_language(self.target_language or "en")).size != 2:
             texts = one.text or "", other.text or ""
             labels = {f"_{n}": "one" if rule.takes_singular(n, *texts) else "other" for n in range(rule.size)}
-        return Plural(key, sorted(forms, key=lambda form: form.span), parent.comma, labels=labels)
+        forms.sort(key=lambda form: form.span)
+        return Plural(key, forms, parent.comma, needs_lines=not parent.comma, labels=labels)
 
     def _form(self, key: str, parent: Node, category: str, label: str, node: Node) -> Form:
         assert node.key
