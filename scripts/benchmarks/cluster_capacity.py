@@ -16,12 +16,13 @@ from cluster_common import untrained_copy
 
 from sinuhe.cluster.processes import ServerProcess
 from sinuhe.storage.directory import ModelDirectory, sha256_of, write_manifest
+from sinuhe.wire.coding import encode_ids, encode_values
 from sinuhe.wire.connection import Connection
 from sinuhe.wire.endpoints import ANY_LOOPBACK_PORT
 from sinuhe.wire.keys import Security, generate_keys
 
-IDS, MESSAGES, IN_FLIGHT = 30_000, 500, 4
-STALENESS = 400  # as with 200 clients, which is the slower path of the update
+IDS, MESSAGES, IN_FLIGHT = 300_000, 100, 4
+STALENESS = 200  # as with 200 clients, which is the slower path of the update
 
 
 def enlarged_copy(model: Path, root: Path, weights: int) -> Path:
@@ -42,21 +43,19 @@ class Load:
         self.server, self.process, self.stride = server, process, weights // IDS
         self.generation = server.ask("enrol", client="load").name("generation")
         self._batches, self._random = count(), np.random.default_rng(1)
-        self._gradient = self._random.standard_normal(IDS, np.float32)
+        self._change = encode_values(self._random.normal(0, 0.01, IDS), np.ones(IDS))
 
     def rate(self, messages: int, pulling: bool) -> float:
         """Updates for each CPU second of the server, all its threads counted."""
         before = sum(self.process.cpu_times()[:2])
         tickets: deque[int] = deque()
         for _ in range(messages):
-            ids = (np.arange(IDS) * self.stride + self._random.integers(0, self.stride, IDS)).astype(np.int32)
+            ids = encode_ids(np.arange(IDS) * self.stride + self._random.integers(0, self.stride, IDS))
             batch = next(self._batches)
             if pulling:
-                tickets.append(self.server.send("pull", [ids], generation=self.generation))
+                tickets.append(self.server.send("pull", ids, generation=self.generation))
             fields = {"epoch": 1, "batch": batch, "steps": max(0, batch - STALENESS)}
-            tickets.append(
-                self.server.send("push", [ids, self._gradient], generation=self.generation, **fields)
-            )
+            tickets.append(self.server.send("push", ids + self._change, generation=self.generation, **fields))
             while len(tickets) > IN_FLIGHT:
                 self._confirm(tickets.popleft())
         for ticket in tickets:
@@ -69,7 +68,7 @@ class Load:
 
     def _confirm(self, ticket: int) -> None:
         if (outcome := self.server.receive(ticket).fields.get("outcome", "applied")) != "applied":
-            raise AssertionError(f"a gradient was {outcome}")
+            raise AssertionError(f"a change was {outcome}")
 
 
 @contextmanager

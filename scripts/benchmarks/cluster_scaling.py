@@ -66,7 +66,7 @@ def training_speed(model: Path, epochs: int, workers: int, round_trip: float | N
     """Sentences a second, in the median epoch after the first, which includes the start."""
     with tempfile.TemporaryDirectory() as folder:
         root = untrained_copy(model, Path(folder, "model"), epochs=epochs)
-        with ServerProcess(root, ANY_LOOPBACK_PORT, OPEN, "--min-gain=-1") as server:
+        with ServerProcess(root, ANY_LOOPBACK_PORT, OPEN, "--min-gain=-1", f"--workers={workers}") as server:
             address = server.endpoint if round_trip is None else relayed(server.endpoint, round_trip)
             with start_clients(
                 "train", str(address), workers, OPEN, "--cache", folder, "--wait=60"
@@ -80,7 +80,7 @@ def training_speed(model: Path, epochs: int, workers: int, round_trip: float | N
         for name in ("seconds", "client_cpu_seconds", "server_cpu_seconds")
     )
     print(
-        f"Workers: {workers}. Ragged: {speed:,.0f} a second, {by_client:,.0f} a client CPU second, "
+        f"Workers: {workers}. Sentences: {speed:,.0f} a second, {by_client:,.0f} a client CPU second, "
         f"{by_server:,.0f} a server CPU second. Mean staleness: {later[-1]['mean_staleness']:.1f}"
     )
     return speed
@@ -106,7 +106,7 @@ def translation_speed(model: Path, lines: list[str], workers: int) -> float:
             return time.perf_counter() - started
 
         speed, alone = len(lines) / seconds_for(lines), median(seconds_for([line]) for line in lines[:200])
-    print(f"Workers: {workers}. Ragged: {speed:,.0f} a second; one alone takes {alone * 1000:.1f} ms")
+    print(f"Workers: {workers}. Sentences: {speed:,.0f} a second; one alone takes {alone * 1000:.1f} ms")
     return speed
 
 

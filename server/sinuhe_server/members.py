@@ -48,7 +48,7 @@ class Members:
             if member is None:
                 return (
                     f"Waiting for {name}, which has not joined. If it was started, the likely cause is a "
-                    "wrong key or none: give it the same --keys as this server."
+                    "wrong key or none: give it the same --keys as this server, and the same Sinuhe."
                 )
             if time.monotonic() - member.heard > _SILENT_SECONDS:
                 return (

@@ -154,7 +154,8 @@ class Training:
 
     def _resume(self) -> None:
         directory = self.directory
-        run = json.dumps([directory.identity("extract"), directory.settings.to_json()], sort_keys=True)
+        # The settings as they are stored, since a later release adds its defaults to those that it reads.
+        run = json.dumps([directory.identity("extract"), directory.manifest["settings"]], sort_keys=True)
         batches = pacing.choose_batches(self.sentences, directory.settings, self.options.workers)
         fresh = Progress(
             hashlib.sha256(run.encode()).hexdigest(), [""] * self.options.shards, batches=batches

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import resource
@@ -32,7 +33,7 @@ from sinuhe.model.lattice import DENSE_FEATURES
 from sinuhe.model.local_steps import DENSE_PACE
 from sinuhe.model.objective import Objective
 from sinuhe.model.training_set import TrainingSet
-from sinuhe.storage.directory import ModelDirectory
+from sinuhe.storage.directory import ModelDirectory, write_manifest
 from sinuhe.storage.metrics import read_epochs
 from sinuhe.wire.coding import encode_ids, encode_values
 from sinuhe.wire.keys import Security
@@ -190,6 +191,9 @@ def test_clients_are_admitted_gradually_and_a_leaver_gives_back_its_work(untrain
 def test_a_checkpoint_of_the_first_release_keeps_its_batches(toy_model, tmp_path):
     """Each was one minibatch, and its progress.json had no word for that."""
     root, audit = untrained_copy(toy_model, tmp_path / "model", batch_size=8, epochs=2), tmp_path / "audit"
+    manifest = ModelDirectory(root).manifest
+    manifest["settings"].pop("lm_prune")  # which came later
+    write_manifest(root, manifest)
     with serving(root, "--checkpoint-seconds", 0, "--workers", 100, "--audit", audit) as server:
         generation = server.connection.ask("enrol", client="c").name("generation")
         server.connection.ask("push", IDS + CHANGE, generation=generation, epoch=1, batch=90, steps=0)
@@ -197,7 +201,8 @@ def test_a_checkpoint_of_the_first_release_keeps_its_batches(toy_model, tmp_path
     path = root / "checkpoint" / "progress.json"
     progress = json.loads(path.read_text())
     assert progress.pop("batches") > 90
-    path.write_text(json.dumps(progress))
+    run = json.dumps([ModelDirectory(root).identity("extract"), manifest["settings"]], sort_keys=True)
+    path.write_text(json.dumps(progress | {"run": hashlib.sha256(run.encode()).hexdigest()}))
     trained(root, "--audit", audit)
     assert surviving_updates(audit)[0].batch == 90 and each_batch_once(surviving_updates(audit), 2)
 
