@@ -11,7 +11,7 @@ _MOST_STEPS = 32  # each sweeps over all the ids of its batch
 _FIRST_CLIENTS, _SENTENCES_A_CLIENT = 4, 4096
 _HARMLESS_STALENESS = 3
 _PATIENCE_WITH_STALENESS = 15
-_ENOUGH_SENTENCES = 1_500_000
+_ENOUGH_SENTENCES, _ENOUGH_ROUNDS = 1_500_000, 100
 
 
 def choose_batches(sentences: int, settings: Settings, workers: int) -> int:
@@ -56,6 +56,7 @@ def has_converged(score: float, best: float, min_gain: float, staleness: float, 
     return score - best <= least_gain(min_gain, staleness, batches) * abs(best)
 
 
-def has_seen_enough(sentences: int, epochs: int) -> bool:
-    """A larger corpus makes each sentence dearer, and needs fewer passes."""
-    return sentences * epochs >= _ENOUGH_SENTENCES
+def has_seen_enough(epochs: int, sentences: int, batches: int, staleness: float) -> bool:
+    """A larger corpus makes each sentence dearer, and needs fewer passes. But changes that are in flight
+    together move a frequent weight only once, so it takes enough such rounds too."""
+    return epochs * sentences >= _ENOUGH_SENTENCES and epochs * batches / (staleness + 1) >= _ENOUGH_ROUNDS

@@ -201,9 +201,10 @@ class Training:
         epoch, score, progress = self.epoch, self.epoch.held_out_log_likelihood(), self.progress
         best = progress.held_out[progress.best_epoch - 1] if progress.best_epoch else None
         stopped = epoch.number >= self.epochs
-        stopped |= self.options.min_gain > 0 and pacing.has_seen_enough(self.sentences, epoch.number)
+        staleness = self._health()["mean_staleness"]
+        if self.options.min_gain > 0:
+            stopped |= pacing.has_seen_enough(epoch.number, self.sentences, self.batches, staleness)
         if score is not None and best is not None:
-            staleness = self._health()["mean_staleness"]
             stopped |= pacing.has_converged(score, best, self.options.min_gain, staleness, self.batches)
         if score is None or best is None or score > best:
             progress = replace(progress, best_epoch=epoch.number, best_checksum="")

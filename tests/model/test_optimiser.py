@@ -5,7 +5,7 @@ import pytest
 
 from sinuhe.model.optimiser import Optimiser, Values
 from sinuhe.settings import Settings
-from sinuhe_server.pacing import choose_batches, least_gain
+from sinuhe_server.pacing import choose_batches, has_seen_enough, least_gain
 from sinuhe_server.snapshot import Snapshot
 
 SIZE, BATCHES = 30, 7
@@ -102,6 +102,12 @@ def test_training_is_more_patient_only_when_much_of_an_epoch_is_in_flight():
 )
 def test_batches_grow_with_the_corpus_and_shrink_with_the_workers(sentences, workers, batches):
     assert choose_batches(sentences, settings_with(), workers) == batches
+
+
+def test_a_large_corpus_needs_fewer_passes_unless_many_clients_share_them():
+    assert not has_seen_enough(10, 98_000, 32, 1) and not has_seen_enough(1, 990_000, 242, 1)
+    assert has_seen_enough(2, 990_000, 242, 1) and has_seen_enough(1, 22_000_000, 5372, 7)
+    assert not has_seen_enough(3, 22_000_000, 5372, 199) and has_seen_enough(4, 22_000_000, 5372, 199)
 
 
 def test_a_snapshot_is_of_one_step_though_updates_go_on():
