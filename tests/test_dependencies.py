@@ -24,8 +24,8 @@ def normal_name(requirement):
     return re.sub(r"[_.]", "-", re.match(r"[\w.-]+", requirement)[0].lower())
 
 
-def imported_packages():
-    for path in (path for package in PACKAGES for path in (ROOT / package).rglob("*.py")):
+def imported_packages(folders):
+    for path in (path for folder in folders for path in (ROOT / folder).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Import):
                 yield from (alias.name.partition(".")[0] for alias in node.names)
@@ -33,9 +33,18 @@ def imported_packages():
                 yield node.module.partition(".")[0]
 
 
-def test_all_that_is_imported_is_declared():
-    outside = set(imported_packages()) - sys.stdlib_module_names - {Path(each).name for each in PACKAGES}
-    declared, providers = set(map(normal_name, REQUIREMENTS)), packages_distributions()
+@pytest.mark.parametrize(
+    ("folders", "requirements"),
+    [
+        (PACKAGES, REQUIREMENTS),
+        (["tests"], [*REQUIREMENTS, *PROJECT["optional-dependencies"]["test"], "kenlm"]),
+    ],
+    ids=["product", "tests"],
+)
+def test_all_that_is_imported_is_declared(folders, requirements):
+    own = {Path(each).stem for each in [*PACKAGES, *ROOT.glob("tests/helpers/*"), *ROOT.glob("scripts/*/*")]}
+    outside = set(imported_packages(folders)) - sys.stdlib_module_names - own
+    declared, providers = set(map(normal_name, requirements)), packages_distributions()
     names = {package: [BROUGHT_BY.get(package, package), *providers.get(package, ())] for package in outside}
     assert [package for package in outside if declared.isdisjoint(map(normal_name, names[package]))] == []
 
