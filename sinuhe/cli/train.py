@@ -64,6 +64,9 @@ def train(
     workers: Workers = None,
     memory: Annotated[str, Option(metavar="SIZE", help="For all of training's processes together.")] = "4G",
     cluster: Cluster = None,
+    shards: Annotated[
+        int | None, Option(help="Servers to split the weights over. [default: 1, or what a cluster needs]")
+    ] = None,
     bind: Annotated[str | None, Option(metavar="ENDPOINT", help="Let other clients join here.")] = None,
     keys: Keys = None,
     insecure: Insecure = False,

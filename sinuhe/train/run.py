@@ -32,6 +32,7 @@ class Resources(NamedTuple):
     bind: str | None
     keys: Path | None
     insecure: bool
+    shards: int | None
 
 
 def train(
@@ -43,6 +44,7 @@ def train(
     bind: str | None = None,
     keys: Path | str | None = None,
     insecure: bool = False,
+    shards: int | None = None,
     until: str | None = None,
     force: bool = False,
     **options: Any,
@@ -59,11 +61,13 @@ def train(
     workers = default_workers() if workers is None else workers
     if workers < (0 if bind else 1):
         raise InputError(f"--workers is {workers}. Use 1 or more, or 0 with --bind for outside clients only.")
+    if shards is not None and shards < 1:
+        raise InputError(f"--shards is {shards}. Use 1 or more.")
     size = bytes_of(memory)
     if cluster is None and workers_within(size, workers) < workers:
         workers = workers_within(size, workers)
         log.info("--memory %s has room for only %d of the workers.", memory, workers)
-    resources = Resources(workers, size, cluster, bind, Path(keys) if keys else None, insecure)
+    resources = Resources(workers, size, cluster, bind, Path(keys) if keys else None, insecure, shards)
     resuming.refuse_foreign(root)
     if force or not resuming.has_progress(root):
         request.check_complete()
@@ -95,9 +99,7 @@ def _run_stages(directory: ModelDirectory, inputs: Inputs, resources: Resources,
             log.info("%s: started", name)
             started = time.monotonic()
             if name == "weights":
-                options = resources._asdict()
-                del options["memory"]
-                train_weights(directory, **options)
+                train_weights(directory, **resources._asdict())
             else:
                 with directory.writing(name) as stage:
                     _stage_makers(directory, inputs, tasks, workers)[name](stage)

@@ -98,6 +98,7 @@ def test_an_unfinished_model_goes_on_only_as_it_was_started(cli, four_lines, tmp
         (["--memory", "lots"], ["--memory is lots"]),
         (["--workers", "0"], ["--workers is 0"]),
         (["--lm-prune", "0,2,1"], ["'0,2,1'", "never fall"]),
+        (["--shards", "0"], ["--shards is 0"]),
         (["--lm-prune", "1"], ["start with 0"]),
         (["--lm-prune", "0 0 -1"], ["0,0,1"]),
         (["--lm-prune", "0 0 1", "--lm-order", "2"], ["up to 2 counts"]),
