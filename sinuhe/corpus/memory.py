@@ -108,9 +108,10 @@ class _Builder:
             if not source or not pair.target.strip():
                 continue
             self._vote(_key(source), pair)
+            if len(self._keys) == 1:  # marks a memory that knows its sources' line breaks
+                self._vote(_key_with_breaks(""), pair)
             if "\n" in pair.source.strip() or "\n" in pair.target.strip():
                 self._vote(_key_with_breaks(pair.source), pair)
-                self._vote(_key_with_breaks(""), pair)
             if pair.context:
                 self._vote(_key_in_context(source, pair.context), pair)
             self._block.append(pair.target)

@@ -38,14 +38,14 @@ PLACEHOLDER = "|".join(
         r"\$t\((?:[^()]|\([^()]{0,60}\)){1,200}\)",  # i18next's nesting
         r"\$[A-Za-z_][A-Za-z\d_]*(?:\$(?![\w({]))?|\$\(\w{1,60}\)|\$\d(?![.,]?\d)",
         r"\[X\d{1,6}X\]",  # Weblate's masks
-        r"~[\d,:@]{0,8}(?:[aAsSdDbBoOxXrRfFeEgGcCpPwW](?!\p{L})|[%&])",  # Lisp and Scheme
+        r"(?<!~)~[\d,:@]{0,8}(?:[aAsSdDbBoOxXrRfFeEgGcCpPwW](?!\p{L})|[%&])",  # Lisp and Scheme
     ]
 )
 
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 DICTIONARY_SCRIPTS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"  # only a dictionary finds their words
 _LETTER = rf"[\w--[{UNSPACED_SCRIPTS}{DICTIONARY_SCRIPTS}]]"
-_STARTS = rf"(?<!{_LETTER}|[-/\\.%>}})\]&])"
+_STARTS = rf"(?<!{_LETTER}|[-/\\.%}})\]&]|/\w{{0,20}}>)"
 _NAME = rf"(?:{_LETTER}|[.~+*$@%-])"
 _NO_FINAL_MARK = r"(?<![.,;:!?'’…])"
 _URL_CHARACTER = r"""[^ <>"“”„«»()\[\]\p{Han}\u3000-\u30ff\uff00-\uffef]"""

@@ -8,7 +8,7 @@ import regex
 from sinuhe.errors import InputError
 from sinuhe.text.atoms import CODE_SPAN, ESCAPE, PLACEHOLDER, TAG
 
-ATOM, ACCESS_KEY = "atom", "access key"
+ATOM, ACCESS_KEY, ROLE = "atom", "access key", "a role"
 _SECONDS_FOR_A_PATTERN = 2.0
 
 
@@ -63,7 +63,7 @@ def find_marks(text: str, placeholders: Sequence[str] = ()) -> list[Mark]:
     text = _masked(text, sorted(marks))
     text = take([Mark(match.start(), match.end(), ACCESS_KEY) for match in _ACCESS_KEY.finditer(text)][-1:])
     if "`" in text:
-        text = take(list(_pairs(_ROLE, text, "role")))
+        text = take(list(_pairs(_ROLE, text, ROLE)))
     if "*" in text or "]" in text or text.count("_") > 1 or "~~" in text:
         text = _OPAQUE.sub(lambda match: "X" * len(match[0]), text)
         for number, pair in enumerate(_PAIRS):

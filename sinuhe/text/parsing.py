@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Mapping, Sequence
 from typing import NamedTuple
 
 from sinuhe.text.accelerators import AccessKey, key_in
-from sinuhe.text.marks import ACCESS_KEY, ATOM, Mark, own_placeholders
+from sinuhe.text.marks import ACCESS_KEY, ATOM, ROLE, Mark, own_placeholders
 from sinuhe.text.markup import closed_names, is_formatting, tag_name
 from sinuhe.text.pieces import MAX_TOKENS, sentence_spans, short_spans
 from sinuhe.text.segments import Segment
@@ -80,6 +80,8 @@ def _lift(line: str, tokens: list[Token], marks: Mapping[int, Mark], closed: Con
             lifted.access_keys.append(key_in(token.text, None))
             spaced = False
         elif name not in ("", ATOM):
+            if name == ROLE and closes:  # the space before its target is its own
+                start, text = start - 1, " " + text
             spaces = line[start - 1 : start].isspace(), line[end : end + 1].isspace()
             lifted.tags.append(Tag(text, position, *spaces, name, closes))
         else:

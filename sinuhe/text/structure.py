@@ -78,7 +78,7 @@ class _Line:
         for first, second in pairwise(ordered):
             builder.order([first], [second])
         for run in self._runs(keys, piece):
-            builder.chain(run, [at for at in run if keys.get(at) not in UNITS])
+            builder.chain(run)
             builder.voiced.update(at for at in run[1:-1] if at not in keys)
         self._anchor(builder, keys, piece)
         return builder.finish(keys)
@@ -171,9 +171,9 @@ class _Builder:
             if loudest:
                 self.voiced.add(loudest(own))
 
-    def chain(self, run: range, ordered: Sequence[int]) -> None:
+    def chain(self, run: range) -> None:
         if run.stop <= self._piece.stop and self._add(run):
-            for first, second in pairwise(ordered):
+            for first, second in pairwise(run):
                 self.order([first], [second])
 
     def _add(self, zone: range) -> bool:
