@@ -82,6 +82,12 @@ def _is_spoken(
 ) -> bool:
     word, lexical = source[place], roles.lexical
     own = roles.source[word]
+    # The usual case needs no counts.
+    wanted = NEGATION if own.role & NEGATION else CONTENT
+    for token in range(len(target)):
+        is_linked = links[token] >> place & 1 and not links[token] & BORROWED and target[token] != SILENT
+        if is_linked and roles.target[target[token]].role & wanted:
+            return True
     for token in range(len(target)):
         if target[token] == SILENT:
             continue
@@ -89,7 +95,6 @@ def _is_spoken(
         least_share = _LEAST_SHARE if other.role & CONTENT else _LEAST_SHARE_OF_A_FUNCTION_WORD
         least_links = 1 if own.length <= _SHORT else _LEAST_LINKS
         is_usual = seen >= least_links and seen >= least_share * lexical.source_totals[word]
-        is_linked = links[token] >> place & 1 and not links[token] & BORROWED
         if own.role & other.role & NEGATION or (other.code != NO_CODE and other.code == own.spelled):
             return True
         if not other.role & LETTERS:
@@ -103,8 +108,6 @@ def _is_spoken(
                 is_other_sense and other.role & CONTENT and len(source) > 1
             ):
                 return True
-        elif other.role & CONTENT and is_linked:
-            return True
         elif other.role & CONTENT and len(source) > 1:
             total = lexical.target_totals[target[token]]
             is_compound = seen + count >= _OWN_SHARE * total and other.length >= own.length + _LONGER

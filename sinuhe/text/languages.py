@@ -1,6 +1,7 @@
 """Language codes, and the little that tokenising needs to know about each language."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
@@ -43,10 +44,12 @@ def normal_code(code: str) -> str:
     return code.strip().lower().replace("_", "-").replace("@", "-")
 
 
+@lru_cache
 def base_language(code: str) -> str:
     return normal_code(code).partition("-")[0]
 
 
+@lru_cache
 def conventions_of(code: str) -> Conventions:
     found = _CONVENTIONS.get(base_language(code), Conventions())
     return found._replace(abbreviations=f"{_SHARED_ABBREVIATIONS} {found.abbreviations}")

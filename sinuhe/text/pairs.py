@@ -1,6 +1,7 @@
 """Finding which brackets and quotes belong together."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress, count
 
 from sinuhe.text.atoms import APOSTROPHES, BRACKETS, QUOTE, key_of
 
@@ -25,11 +26,11 @@ CLOSING_QUOTES = {
 _NEED_NO_GLUE = frozenset("«»‹›「」『』„‚")
 
 
-def marked_positions(words: Sequence[str]) -> list[int]:
+def marked_positions(words: Sequence[str], with_apostrophes: bool) -> list[int]:
     """Of the atoms, and of the apostrophes that may turn out to be quotes."""
-    if not any(map(key_of, words)) and APOSTROPHES.isdisjoint(words):
-        return []
-    return [at for at, word in enumerate(words) if key_of(word) or word in APOSTROPHES]
+    if with_apostrophes and not APOSTROPHES.isdisjoint(words):
+        return [at for at, word in enumerate(words) if key_of(word) or word in APOSTROPHES]
+    return [*compress(count(), map(key_of, words))]
 
 
 def find_pairs(words: Sequence[str], positions: Iterable[int], glued: Sequence[bool] = ()) -> dict[int, int]:

@@ -65,7 +65,7 @@ class Segment(NamedTuple):
         self, words: Sequence[str], glued: Sequence[bool] = (), own: Sequence[int] = ()
     ) -> "Segment":
         """`own` are the positions of a project's own placeholders."""
-        positions = marked_positions(words)
+        positions = marked_positions(words, bool(glued))
         if not positions and not own:
             return self
         pairs = find_pairs(words, (at for at in positions if at not in own), glued)
@@ -77,8 +77,10 @@ class Segment(NamedTuple):
 
     def has_words(self) -> bool:
         """If not, there is nothing to translate."""
-        atoms, first = self.atoms, self.pieces[0][0] if self.pieces else ""
-        return (first.isalpha() and 0 not in atoms) or any(
+        atoms = self.atoms
+        if self.pieces and self.pieces[0][0].isalpha() and 0 not in atoms:
+            return True
+        return any(
             any(map(str.isalpha, word)) and (at not in atoms or is_number(atoms[at]))
             for at, word in enumerate(self.words())
         )

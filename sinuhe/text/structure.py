@@ -47,8 +47,12 @@ PLAIN = Structure({}, set(), [], {})
 
 def structures_of(segment: Segment) -> list[Structure]:
     """For each piece."""
-    if not (segment.atoms or segment.tags or any(piece[-1] in FINAL_MARKS for piece in segment.pieces)):
-        return [PLAIN] * len(segment.pieces)
+    if not segment.atoms and not segment.tags:
+        for piece in segment.pieces:
+            if piece[-1] in FINAL_MARKS:
+                break
+        else:
+            return [PLAIN] * len(segment.pieces)
     line = _Line(segment)
     return [line.structure(piece) for piece in segment.ranges()]
 
@@ -159,7 +163,11 @@ class _Builder:
 
     def wall(self, position: int) -> None:
         """Nothing moves across the start of this token."""
-        self.order(range(position - REACH, position), range(position, position + REACH))
+        reach = min(position - self._piece.start, REACH)
+        for distance, second in enumerate(range(position, min(position + REACH, self._piece.stop))):
+            if reach > 0:
+                mask = ((1 << reach) - 1) << distance & ((1 << REACH) - 1)
+                self._needs[second] = self._needs.get(second, 0) | mask
 
     def enclose(self, zone: range, loudest: Callable[[range], int] | None) -> None:
         """One that goes on in another piece stays at this piece's edge."""

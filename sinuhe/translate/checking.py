@@ -12,11 +12,10 @@ from sinuhe.translate.planning import Part, Recalled
 def findings_of(
     checker: Checker, source: str, text: str, plan: list[Part], outputs: Sequence[Output], in_full: bool
 ) -> tuple[Finding, ...]:
-    """Decoded prose keeps the guarantees by construction: unless `in_full`, only its copies are checked."""
+    """What is decoded keeps the guarantees by construction: unless `in_full`, only its copies are checked."""
     terms: list[str] = []
     for _, content in plan:
         if isinstance(content, Segment):
-            in_full = in_full or bool(content.kept or content.tags)
             if content.terms:
                 terms += _dictated(content)
         elif isinstance(content, Recalled):

@@ -1,7 +1,7 @@
 """Segments through the decoder, in batches, with what markup, glossary and corrections demand of it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import count, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -43,8 +43,10 @@ class Batch:
 
     def rankings(self) -> list[list["Hypothesis"]]:
         """For each piece, the best first."""
-        bounds = enumerate(pairwise(self.results.first.tolist()))
-        return [[Hypothesis(self, piece, row) for row in range(*rows)] for piece, rows in bounds]
+        first = self.results.first
+        owners = np.repeat(np.arange(len(first) - 1), np.diff(first)).tolist()
+        hypotheses = list(map(tuple.__new__, repeat(Hypothesis), zip(repeat(self), owners, count())))
+        return [hypotheses[start:stop] for start, stop in pairwise(first.tolist())]
 
 
 class Hypothesis(NamedTuple):

@@ -3,8 +3,6 @@
 import heapq
 from collections.abc import Container, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -31,11 +29,8 @@ from sinuhe.translate.teach.recall import Watcher
 _GLOSSARIES_KEPT = 4
 
 
-class _Reading(NamedTuple):
-    """One way to translate some consecutive pieces."""
-
-    score: float
-    hypotheses: list[Hypothesis]
+# One way to translate some consecutive pieces: its score, and a hypothesis for each.
+_Reading = tuple[float, list[Hypothesis]]
 
 
 class Engine:
@@ -81,13 +76,18 @@ class Engine:
         messages = find_messages(segments, planner, self.settings)
         texts = with_sentences(segments, messages)
         plans = list(map(planner.plan, texts))
-        lines = [[content for _, content in plan if isinstance(content, Segment)] for plan in plans]
-        rankings = iter(decode(self.search(options), [*chain.from_iterable(lines)], planner.taught))
-        results = []
-        for text, plan, own in zip(texts, plans, lines, strict=True):
-            ranked = [next(rankings) for line in own for _ in line.pieces]
-            readings = _combine(ranked, options.nbest)
-            results.append([self._translation(text, plan, each, options, checker) for each in readings])
+        lines = [content for plan in plans for _, content in plan if isinstance(content, Segment)]
+        rankings, results = iter(decode(self.search(options), lines, planner.taught)), []
+        for text, plan in zip(texts, plans, strict=True):
+            ranked = [
+                next(rankings) for _, content in plan if isinstance(content, Segment) for _ in content.pieces
+            ]
+            results.append(
+                [
+                    self._translation(text, plan, each, options, checker)
+                    for each in _combine(ranked, options.nbest)
+                ]
+            )
         return assembled(segments, messages, results, checker)
 
     def _translation(
@@ -95,7 +95,7 @@ class Engine:
     ) -> Translation:
         score, hypotheses = reading
         details = Details(self.text, self.lexical, lambda: self.aligner) if options.details else None
-        outputs = [hypothesis.output() for hypothesis in hypotheses]
+        outputs = list(map(Hypothesis.output, hypotheses))
         text = self._write(plan, outputs, hypotheses, details)
         features = _features(hypotheses, self._named_weights[options.mode]) if options.wants_features else {}
         origin = "model" if hypotheses else _origin_of(plan)
@@ -145,12 +145,12 @@ def _features(hypotheses: list[Hypothesis], names: Container[str]) -> dict[str, 
 def _combine(rankings: list[list[Hypothesis]], count: int) -> list[_Reading]:
     """The best readings of a segment, from the ranked hypotheses of each of its pieces."""
     if len(rankings) < 2:
-        return [_Reading(each.score, [each]) for each in rankings[0]] if rankings else [_Reading(0.0, [])]
+        return [(each.score, [each]) for each in rankings[0]] if rankings else [(0.0, [])]
     middle = len(rankings) // 2
     lefts, rights = _combine(rankings[:middle], count), _combine(rankings[middle:], count)
     # A pair of ranks is beaten by every pair of lower ranks, which rules most of them out.
     pairs = [(left, right) for rank, left in enumerate(lefts, 1) for right in rights[: count // rank]]
     return [
-        _Reading(left.score + right.score, left.hypotheses + right.hypotheses)
-        for left, right in heapq.nlargest(count, pairs, key=lambda pair: pair[0].score + pair[1].score)
+        (left[0] + right[0], left[1] + right[1])
+        for left, right in heapq.nlargest(count, pairs, key=lambda pair: pair[0][0] + pair[1][0])
     ]
