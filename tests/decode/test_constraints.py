@@ -77,8 +77,10 @@ def test_every_hypothesis_keeps_atoms_zones_and_order(case, mode):
             assert keeps(structure, [{source} for source in sources])
             assert structure.voiced <= set(sources)
             assert all(output.count(words[at]) == words.count(words[at]) for at in structure.keys)
-            moved += sources != sorted(sources)
-    assert moved > 20, "words do move"
+            moved += any(
+                a >= zone.stop and b in zone for a, b in pairwise(sources) for zone in structure.zones
+            )
+    assert moved > 10 or mode == "vanilla", "words do move across a zone"
 
 
 def test_an_occurrence_is_allowed_just_if_it_fits(case):

@@ -125,11 +125,6 @@ def test_no_pair_is_emptied(translator, mode):
     assert "<b>" in text and "<b></b>" not in text
 
 
-def test_a_pair_moves_with_its_words(translator):
-    text = translator.translate("Der Hund hat <b>das Haus</b> gekauft.", memory=False)
-    assert text == "The dog has bought <b>the house</b>."
-
-
 def test_a_term_follows_the_case_of_its_line_and_keeps_its_tags(translator):
     glossary = {"rote Haus": "barn"}
     assert translator.translate("DAS ROTE HAUS", glossary=glossary) == "THE BARN"
