@@ -9,7 +9,16 @@ from typer import Argument
 
 import sinuhe
 from sinuhe.cli.options import AsJson
-from sinuhe.cli.translate import Beam, Encoding, GlossaryEncoding, GlossaryFile, Mode, NoMemory, terms_in
+from sinuhe.cli.translate import (
+    Beam,
+    Encoding,
+    GlossaryEncoding,
+    GlossaryFile,
+    Mode,
+    NoMemory,
+    Placeholders,
+    terms_in,
+)
 from sinuhe.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +34,7 @@ def explain(
     beam: Beam = None,
     glossary: GlossaryFile = None,
     glossary_encoding: GlossaryEncoding = None,
+    placeholders: Placeholders = None,
     no_memory: NoMemory = False,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
@@ -34,7 +44,9 @@ def explain(
         raise InputError("There is nothing to explain: the text is empty.")
     translator = sinuhe.load(model)
     terms = terms_in(glossary, translator.settings, glossary_encoding or encoding)
-    explanation = translator.explain(text, mode=mode, beam=beam, glossary=terms, memory=not no_memory)
+    explanation = translator.explain(
+        text, mode=mode, beam=beam, glossary=terms, memory=not no_memory, placeholders=placeholders or ()
+    )
     print(
         json.dumps(explanation.to_json(), ensure_ascii=False) if as_json else "\n".join(_lines(explanation))
     )

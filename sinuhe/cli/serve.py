@@ -2,6 +2,7 @@
 
 import os
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +11,15 @@ from typer import Option
 
 from sinuhe.cli.network import Keys
 from sinuhe.cli.options import Workers
-from sinuhe.cli.translate import Encoding, GlossaryEncoding, GlossaryFile, Model, Server, terms_in
+from sinuhe.cli.translate import (
+    Encoding,
+    GlossaryEncoding,
+    GlossaryFile,
+    Model,
+    Placeholders,
+    Server,
+    terms_in,
+)
 from sinuhe.errors import InputError, SinuheError
 from sinuhe.progress import log
 from sinuhe.tasks.resources import default_workers
@@ -35,6 +44,7 @@ def serve(
     ] = None,
     glossary: GlossaryFile = None,
     glossary_encoding: GlossaryEncoding = None,
+    placeholders: Placeholders = None,
     encoding: Encoding = "utf-8",
     workers: Workers = None,
     server: Server = None,
@@ -54,14 +64,15 @@ def serve(
     from sinuhe.web.app import web_app
     from sinuhe.web.listening import endpoint_of, http_server, listen, url_of
 
+    options = Options(placeholders=placeholders or ())
     endpoint = endpoint_of(host, port)
     access = Access.on(endpoint, _api_key(api_key, api_key_file), allow_host or (), insecure)
     with (
         listen(endpoint) as listener,
         _backend(model, server, workers, keys, insecure) as backend,
     ):
-        backend.options = Options(
-            glossary=terms_in(glossary, backend.settings, glossary_encoding or encoding)
+        backend.options = replace(
+            options, glossary=terms_in(glossary, backend.settings, glossary_encoding or encoding)
         )
         log.info("Translating %s to %s. Ctrl-C stops.", backend.source.name, backend.target.name)
         print(url_of(listener), flush=True)

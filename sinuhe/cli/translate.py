@@ -4,7 +4,7 @@ import json
 import os
 import stat
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -41,6 +41,10 @@ GlossaryFile = Annotated[
 GlossaryEncoding = Annotated[
     str | None, Option(metavar="ENCODING", help="The glossary's encoding, if it is not that of --encoding.")
 ]
+Placeholders = Annotated[
+    list[str] | None,
+    Option("--placeholder", metavar="REGEX", help="Copy what matches this, whole. Repeat it for several."),
+]
 NoMemory = Annotated[bool, Option("--no-memory", help="Decode even segments that were trained on or taught.")]
 
 # JSON allows these as they are, but many readers of lines would break at them.
@@ -58,6 +62,7 @@ def translate(
     nbest: Annotated[int | None, Option(metavar="N", help="Write n-best lists, in Moses's layout.")] = None,
     glossary: GlossaryFile = None,
     glossary_encoding: GlossaryEncoding = None,
+    placeholders: Placeholders = None,
     no_memory: NoMemory = False,
     as_json: Annotated[
         bool, Option("--json", "--jsonl", help="Write JSON lines, with word alignments and confidence.")
@@ -74,7 +79,7 @@ def translate(
     from sinuhe.translate.documents import fill_document, findings_summary
 
     options = Options(mode, beam, 1 if nbest is None else nbest, memory=not no_memory, details=as_json)
-    options = replace(options, features=nbest is not None)
+    options = replace(options, features=nbest is not None, placeholders=placeholders or ())
     for path in filter(None, (source, glossary)):
         require_file(path)
     if is_structured := is_document(source):
@@ -94,7 +99,9 @@ def translate(
             layout = _json_line if as_json else _plain_line if nbest is None else _nbest_line
             findings = _write(results, output, layout)
     if findings:
-        log.info("%s", findings_summary(findings))
+        log.info(
+            "%s", findings_summary(findings) + ("" if is_structured or as_json else " --json lists them.")
+        )
 
 
 def terms_in(glossary: Path | None, settings: Settings, encoding: str) -> list[tuple[str, str]]:
@@ -143,6 +150,7 @@ def evaluate(
     beam: Beam = None,
     glossary: GlossaryFile = None,
     glossary_encoding: GlossaryEncoding = None,
+    placeholders: Placeholders = None,
     no_memory: NoMemory = False,
     workers: Workers = None,
     cluster: Cluster = None,
@@ -155,7 +163,7 @@ def evaluate(
     """Translate a test set, and score it with sacreBLEU's BLEU and chrF."""
     with _translator(model, server, workers, cluster, bind, keys, insecure) as translator:
         scores = sinuhe.evaluate(
-            translator,
+            _WithPlaceholders(translator, Options(placeholders=placeholders or ())),
             source,
             reference,
             mode=mode,
@@ -167,6 +175,21 @@ def evaluate(
             output=output,
         )
     print(json.dumps(scores.to_json()) if as_json else scores)
+
+
+class _WithPlaceholders:
+    def __init__(self, translator: "Translating", options: Options) -> None:
+        self.settings, self._translator, self._patterns = (
+            translator.settings,
+            translator,
+            options.placeholders,
+        )
+
+    def translate_batch(self, lines: Sequence[str], options: Options) -> list[list[Translation]]:
+        return list(self.translate_stream(lines, options))
+
+    def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]:
+        return self._translator.translate_stream(lines, replace(options, placeholders=self._patterns))
 
 
 def _translator(

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import regex
 
 from sinuhe.formats.documents import locale_name
+from sinuhe.text.atoms import PLACEHOLDER
 from sinuhe.text.languages import base_language
-from sinuhe.text.tokenizer import PLACEHOLDER
 
 _HEADER = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
 _NUMBERS_TRIED = 200

@@ -99,6 +99,8 @@ def _fill(
     memory = getattr(translator, "memory", None)  # a server is sent only the text
     if best.origin == "memory" and gap.context and memory is not None:
         text = _in_context(best.text, memory.lookup(gap.text), memory.lookup(gap.text, gap.context))
+        if text != best.text and (check := getattr(translator, "check", None)):
+            best = replace(best, findings=tuple(check(gap.text, text, placeholders=options.placeholders)))
         best = replace(best, text=text)
     objection = gap.objection(best.text)
     # A person's wording is not given up for the model's only because it is long.

@@ -93,3 +93,28 @@ def test_the_glossary_has_an_encoding_of_its_own(toy_model, tmp_path, cli):
     for encoding, option in (("utf-8", "--glossary-encoding"), ("cp1252", "--encoding")):
         text.write_bytes("Mädchen\n".encode(encoding))
         assert cli(*command, option, "cp1252").stdout.lower() == "lass\n"
+
+
+def test_findings_are_counted_at_the_end_and_noted_on_their_unit(toy_copy, tmp_path, cli):
+    cli("teach", toy_copy, "Seite 5", "Page six")
+    lines = write(tmp_path / "a.de", ["Seite 5", "Seite 5"])
+    assert "to review: 2 number." in cli("translate", toy_copy, "-i", lines, "--workers", 1).stderr
+    template = write(tmp_path / "a.po", ['msgid "Seite 5"', 'msgstr ""'])
+    result = cli("translate", toy_copy, "-i", template, "--workers", 1)
+    assert "to review: 1 number." in result.stderr
+    assert "Missing from the translation" in polib.pofile(result.stdout)[0].tcomment
+
+
+def test_a_projects_own_placeholders(toy_model, toy_files, tmp_path, cli):
+    line = toy_files["source"].read_text().splitlines()[0]
+    path, output = write(tmp_path / "a.de", [f"§{line}§"]), tmp_path / "a.en"
+    commands = [
+        ("translate", toy_model, "-i", path, "--workers", 1),
+        ("evaluate", toy_model, "--source", path, "--reference", path, "-o", output, "--workers", 1),
+        ("explain", toy_model, f"§{line}§"),
+    ]
+    for command in commands:
+        for options, is_kept in (((), False), (("--placeholder", "x+y", "--placeholder", "§.*§"), True)):
+            printed = cli(*command, *options).stdout
+            assert (output.read_text() if "-o" in command else printed).startswith(f"§{line}§") == is_kept
+    assert "not a regular expression" in cli("serve", toy_model, "--placeholder", "(").stderr

@@ -16,7 +16,7 @@ from sinuhe.formats.xml_original import XmlOriginal, serialised
 from sinuhe.storage.lines import TextFile
 from sinuhe.text.findings import Finding
 
-_REORDERED = Finding("tag", "Codes that may not be reordered were put back in the source's order.")
+_REORDERED = Finding("markup", "Codes that may not be reordered were put back in the source's order.")
 
 
 class XliffDocument:
