@@ -17,7 +17,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 EXTRAS = [group for name, group in PROJECT["optional-dependencies"].items() if name != "test"]
 REQUIREMENTS = [requirement for group in (PROJECT["dependencies"], *EXTRAS) for requirement in group]
 PACKAGES = ["sinuhe", "server/sinuhe_server", "clients/sinuhe_clients"]
-BROUGHT_BY = {"llvmlite": "numba", "starlette": "fastapi", "distributed": "dask"}
+BROUGHT_BY = {"llvmlite": "numba", "distributed": "dask"}
 
 
 def normal_name(requirement):
