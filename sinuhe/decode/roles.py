@@ -49,7 +49,8 @@ def find_roles(
     ]
     sides[1]["role"][negative_words(vocabularies[1].words, languages[1])] |= NEGATIVE
     sides[0]["role"][_optional(sides[0]["role"], totals[0], unlinked[0])] |= OPTIONAL
-    if conventions_of(languages[0]).unspaced:  # 非 negates, but not in 非常
+    # 非 negates, but not in 非常. Such a word is held to no more than other content words are.
+    if conventions_of(languages[0]).unspaced or not classes_of(languages[1]).negations:
         sides[0]["role"] &= ~np.uint16(NEGATION)
     return Roles(sides[0], sides[1], lexical, np.zeros(size, np.uint8)), codes
 

@@ -99,7 +99,7 @@ def _is_spoken(
             return True
         if not other.role & LETTERS:
             continue
-        if is_usual:
+        if is_usual and not own.role & NEGATION:
             return True
         if own.role & NEGATION:
             # Also a word that is spelt like a negation, as "pas" is where it means a step.

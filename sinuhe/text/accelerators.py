@@ -56,7 +56,7 @@ def key_in(text: str, position: int | None) -> AccessKey:
 
 
 def put_key(key: AccessKey, texts: list[str], aligned: Sequence[int], others: Sequence[int]) -> None:
-    """Mark one of `texts`: an aligned one, or failing that one of the others."""
+    """Mark one of `texts`: an aligned one, or failing that any plain word of the label."""
     takes_letters = not any(_HAS_NO_KEY.match(texts[at]) for at in others)
     for candidates in (aligned, others) if takes_letters else ():
         if hosts := [at for at in candidates if is_plain_word(texts[at])]:

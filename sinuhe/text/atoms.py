@@ -16,15 +16,15 @@ _NOT_A_PERCENTAGE = r"(?<!(?<![%$]\d?)\d)"
 _ARGUMENT = r"(?:\d{1,2}[$:]|\([\w.-]{1,60}\)|\[\d{1,2}\]|<\w{1,60}>(?=[-+#\d.]{0,8}[A-Za-z]))"
 _SIZE = r"(?:\*(?:\d{1,2}\$)?|\d{0,3})"
 _CONVERSION = (
-    rf"(?:[-+#0^_]|[,(<'](?=[\d.]{{0,6}}[dfisuSx]\b)|'[^\w ](?=\d)){{0,4}}{_SIZE}(?:\.(?=[*\dfs]){_SIZE})?"
-    r"(?:(?:hh?|ll?|[jztLI]|I32|I64)?[diuoxXn]|[lL][fFeEgGaAcs]|(?:q[+#]?|[tTEOv])[A-Za-z]\b|[A-Za-z@]|<PRI\w{1,12}>)"
+    rf"(?:[-+#0^_]|[,(<'](?=[\d.]{{0,6}}[dfisuSx](?![A-Za-z]))|'[^\w ](?=\d)){{0,4}}{_SIZE}(?:\.(?=[*\dfs]){_SIZE})?"
+    r"(?:(?:hh?|ll?|[jztLI]|I32|I64)?[diuoxXn]|[lL][fFeEgGaAcs]|(?:q[+#]?|[tTEOv])[A-Za-z](?![A-Za-z])|[A-Za-z@]|<PRI\w{1,12}>)"
 )
 _BRACED = r"(?:[^{}]|\{[^{}]{0,60}\}){0,120}"
 PLACEHOLDER = "|".join(
     [
         r"%(?:\d{1,2}\$)?#@\w{1,60}@",  # Apple's plural variables
         r"%<[^%]{1,60}%>|<%.{1,200}?%>|\{%.{1,200}?%\}",  # GCC's quoted code; templates
-        r"%[A-Za-z_]{3,60}%(?![A-Za-z\d])|%[A-Z][A-Z_]{2,60}\b|%\|[^| ]{1,20}\|",
+        r"%[A-Za-z_]{3,60}%(?![A-Za-z\d])|%[A-Z][A-Z_]{2,60}(?![a-z])|%\|[^| ]{1,20}\|",
         rf"{_NOT_A_PERCENTAGE}%L?\d{{1,2}}%(?![\w%])",  # Boost
         rf"{_NOT_A_PERCENTAGE}%L\d{{1,2}}",  # Qt
         rf"{_NOT_A_PERCENTAGE}%{_ARGUMENT}?{_CONVERSION}",  # printf, in its many dialects, and strftime
@@ -75,15 +75,17 @@ CODE = "|".join(
         # Paths: of Windows, absolute, and relative with a file's extension or a final slash.
         rf"{_STARTS}(?:[A-Za-z]:|\\\\{_NAME}+|%\w{{3,60}}%|\.{{1,2}}|HK[A-Z_]{{2,20}})"
         rf"(?:\\(?:{_NAME}+(?: [\p{{Lu}}(][\w()]*){{1,2}}(?=\\)|{_NAME}*))+{_NO_FINAL_MARK}",
-        rf"{_STARTS}(?:~|\.{{1,2}}|\$\w{{1,60}}|[A-Za-z]:)?/(?=[\p{{L}}._]){_NAME}+(?:/{_NAME}*)*{_NO_FINAL_MARK}",
+        rf"{_STARTS}(?:~|\.{{1,2}}|\$\w{{1,60}}|[A-Za-z]:)?(?:(?<![{UNSPACED_SCRIPTS}])|(?=/{_NAME}+/))"
+        rf"/(?=[\p{{L}}._]){_NAME}+(?:/{_NAME}*)*{_NO_FINAL_MARK}",
         rf"{_STARTS}\.?{_LETTER}[\w.-]{{0,60}}(?:[/\\][\w.*-]{{1,60}}){{1,20}}(?:(?<=\.[a-z][a-z\d]{{0,5}})|/)(?![\w/%])",
-        rf"{_STARTS}\*?\.[a-z][A-Za-z\d_-]{{0,30}}(?:\.[a-z\d]{{1,6}})*(?!\w)",  # *.txt, .bashrc
+        rf"{_STARTS}\*?\.(?:[a-z][A-Za-z\d_-]{{0,30}}|[A-Z]{{2,4}})"
+        rf"(?:\.[a-z\d]{{1,6}})*(?!{_LETTER})",  # *.txt, .bashrc
         # Options. "Ein- und -ausgabe" has none.
         rf"{_STARTS}--[A-Za-z\d][A-Za-z\d_-]{{0,60}}(?!{_LETTER}){_OPTION_VALUE}",
         rf"{_STARTS}-(?:[A-Za-z][a-z\d]?|(?<!\b(?:und|oder|bzw\.|en|of|och|og|ja) -)[a-z][A-Za-z\d_-]{{1,40}}"
         rf"|(?<=[^.!?] -)[A-Z][A-Za-z\d_-]{{1,40}})(?!{_LETTER}|['’]\w){_OPTION_VALUE}",
         ESCAPE,
-        rf"{_STARTS}(?:[A-Za-z_][A-Za-z\d_]{{0,60}}(?:::|->|\.)){{0,8}}[A-Za-z_][A-Za-z\d_]{{0,60}}\(\)",
+        rf"{_STARTS}(?:[A-Za-z_][A-Za-z\d_]{{0,60}}(?:::|->|\.)){{0,8}}[A-Za-z_][A-Za-z\d_-]{{0,60}}\(\)",
         rf"{_STARTS}[A-Za-z_][A-Za-z\d_]{{0,60}}(?:::[A-Za-z_][A-Za-z\d_]{{0,60}}){{1,8}}",
         rf"{_STARTS}(?:[@#](?=\p{{L}}|[\dA-Fa-f]{{6}}\b){_LETTER}{{2,60}}(?:/\w{{1,60}})?"
         r"|(?<![^ ]):[a-z][a-z\d_]{1,40}\b:?)",  # @name, #tag, :name

@@ -121,7 +121,7 @@ class Checker:
         own, others = (classes_of(language).negations for language in self._languages)
         if not others or conventions_of(self._languages[0]).unspaced:
             return None
-        lost = next((word for word in source if word.lower() in own), None)
+        lost = next((word for word in source if word.lower() in own and word not in target), None)
         if lost and any(
             word in others or is_negative(word, self._languages[1]) for word in map(str.lower, target)
         ):

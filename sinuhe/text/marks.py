@@ -21,7 +21,7 @@ class Mark(NamedTuple):
 
 _HINT = regex.compile(r"[*_~`&]|\][(\[]|\[/")
 _ACCESS_KEY = regex.compile(r"(?<=\S ?)[(（][_&~][A-Za-z\d][)）]")
-_OPAQUE = regex.compile("|".join([CODE_SPAN, TAG, PLACEHOLDER, ESCAPE]), regex.VERSION1)
+_OPAQUE = regex.compile("|".join([CODE_SPAN, f"(?P<tag>{TAG})", PLACEHOLDER, ESCAPE]), regex.VERSION1)
 _ROLE = regex.compile(
     r"((?::[a-z:]{1,20}:)`)[^`<]{0,300}[^`< ]( <[^`<>]{1,300}>`)|(`)[^`<]{0,300}[^`< ]( <[^`<>]{1,300}>`__?)"
 )
@@ -65,7 +65,7 @@ def find_marks(text: str, placeholders: Sequence[str] = ()) -> list[Mark]:
     if "`" in text:
         text = take(list(_pairs(_ROLE, text, ROLE)))
     if "*" in text or "]" in text or text.count("_") > 1 or "~~" in text:
-        text = _OPAQUE.sub(lambda match: "X" * len(match[0]), text)
+        text = _OPAQUE.sub(lambda match: ("\x01" if match["tag"] else "X") * len(match[0]), text)
         for number, pair in enumerate(_PAIRS):
             text = take(list(_pairs(pair, text, f"pair {number}")))
     return sorted(marks)

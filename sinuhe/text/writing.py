@@ -172,7 +172,7 @@ class _Line:
             places = self._places(piece) or range(len(texts))[-1:]
             aligned = [at for at in places if self._sources[at] == key.position]
             if not any(self._copied[at] for at in aligned):
-                put_key(key, texts, aligned, [at for at in places if not self._copied[at]] or places)
+                put_key(key, texts, aligned, places)
 
     def _put_tags(self, gaps: list[str]) -> None:
         by_gap: dict[int, list[Tag]] = {}
