@@ -4,7 +4,7 @@ import json
 import os
 import stat
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -163,33 +163,19 @@ def evaluate(
     """Translate a test set, and score it with sacreBLEU's BLEU and chrF."""
     with _translator(model, server, workers, cluster, bind, keys, insecure) as translator:
         scores = sinuhe.evaluate(
-            _WithPlaceholders(translator, Options(placeholders=placeholders or ())),
+            translator,
             source,
             reference,
             mode=mode,
             beam=beam,
             glossary=terms_in(glossary, translator.settings, glossary_encoding or encoding),
             memory=not no_memory,
+            placeholders=placeholders or (),
             lowercase=lowercase,
             encoding=encoding,
             output=output,
         )
     print(json.dumps(scores.to_json()) if as_json else scores)
-
-
-class _WithPlaceholders:
-    def __init__(self, translator: "Translating", options: Options) -> None:
-        self.settings, self._translator, self._patterns = (
-            translator.settings,
-            translator,
-            options.placeholders,
-        )
-
-    def translate_batch(self, lines: Sequence[str], options: Options) -> list[list[Translation]]:
-        return list(self.translate_stream(lines, options))
-
-    def translate_stream(self, lines: Iterable[str], options: Options) -> Iterator[list[Translation]]:
-        return self._translator.translate_stream(lines, replace(options, placeholders=self._patterns))
 
 
 def _translator(

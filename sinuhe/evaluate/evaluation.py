@@ -21,12 +21,13 @@ def evaluate(
     beam: int | None = None,
     glossary: Terms = (),
     memory: bool = True,
+    placeholders: Sequence[str] = (),
     lowercase: bool = False,
     encoding: str = "utf-8-sig",
     output: Path | str | None = None,
 ) -> Scores:
     """The files are plain text or WMT SGML. The translations are also written to `output`, if given."""
-    options = Options(mode, beam, memory=memory, glossary=glossary)
+    options = Options(mode, beam, memory=memory, glossary=glossary, placeholders=placeholders)
     paths = [references] if isinstance(references, str | Path) else references
     files = [TextFile(Path(path), encoding) for path in (source, *paths)]
     lines, translated = read_test_set(files[0], files[1:])

@@ -68,9 +68,8 @@ class Checker:
         for path, text in translated:
             # A language may show the number in a form for which the source spells it out.
             fitting = [each for own, each in originals if all(key in (*path, "other") for key in own)]
-            checked = (
-                list(self._check_sentence(each, text, terms)) for each in fitting or dict(originals).values()
-            )
+            fitting = fitting if path in dict(originals) else [each for _, each in originals]
+            checked = (list(self._check_sentence(each, text, terms)) for each in fitting)
             findings.extend(sorted(checked, key=len)[0])
         return findings
 

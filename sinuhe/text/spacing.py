@@ -112,6 +112,10 @@ class Spacing:
                     glued = source[origin].glued and not (is_final and self._wants_space(before, word))
                 elif source[origin].glued and not self._wants_space(before, word):
                     glued = True
+            if glued and word[0].isdigit() and position > 1 and before in ".,:/" and not gaps[position - 1]:
+                glued = not words[position - 2][-1].isdigit()  # two numbers must not become one
+            elif glued and len(word) > 1 < len(before) and copied[position] and copied[position - 1]:
+                glued = origins[position - 1] == (origin or 0) - 1  # nor two atoms that stood apart
             if not glued and not (before.isascii() and word.isascii()):
                 glued = self._runs_on(before, word)
             if not glued:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from babel import Locale, UnknownLocaleError
 
-from sinuhe.text.languages import base_language, normal_code
+from sinuhe.text.languages import base_language, closeness, normal_code
 
 
 class Language(NamedTuple):
@@ -23,4 +23,4 @@ class Language(NamedTuple):
         return cls(code, code, "auto")
 
     def matches(self, code: str) -> bool:
-        return base_language(code) == base_language(self.code)
+        return closeness(code, self.code) > 0

@@ -32,6 +32,7 @@ PLURAL = "{n, plural, one {One file in {d}} other {# files in {d}}}"
         ("Not valid", "Ungültig", ""),
         (PLURAL, "{n, plural, one {# Datei in {d}} other {# Dateien in {d}}}", ""),
         (PLURAL, "{n, plural, one {Eine Datei} other {# Dateien in {d}}}", "placeholder"),
+        ("{n, plural, one {1 hour} other {# hours}}", "{n, plural, =1 {1 Stunde} other {# Stunden}}", ""),
         (PLURAL, "{n, Mehrzahl, eins {Eine Datei}", "syntax"),
     ],
 )
