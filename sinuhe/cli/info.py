@@ -12,15 +12,20 @@ from sinuhe.cli.options import AsJson
 
 def info(
     model: Annotated[Path, Argument(help="The model's directory.")],
-    verify: Annotated[bool, Option("--verify", help="Hash every file against the manifest.")] = False,
+    verify: Annotated[bool, Option("--verify", help="Hash every file, and mend the unpacked ones.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show a model's settings, stages and feature weights."""
     from sinuhe.storage.directory import STAGES, ModelDirectory
+    from sinuhe.storage.unpacked import discard_damaged_copies
 
     directory = ModelDirectory(model)
     for name in directory.files():
         directory.path(name, rehash=verify)
+    if verify and discard_damaged_copies(directory) and directory.has("extract"):
+        from sinuhe.biphrases.stored import load_tables
+
+        load_tables(directory)
     summary = {
         "format": directory.manifest["format"],
         "finished": directory.has("tune"),

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,14 +14,16 @@ import numpy as np
 from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.errors import InputError
 from sinuhe.settings import Settings
-from sinuhe.storage.atomic import flush_folder, flush_to_disk, replacing
+from sinuhe.storage.atomic import flush_folder, flush_to_disk, remove_abandoned, replacing
+from sinuhe.storage.full_disk import naming_full_disk
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # a model keeps the one that it was started with
 MANIFEST = "model.json"
 STAGES = ("prepare", "align", "extract", "embed", "lm", "weights", "tune")
 CORRECTIONS = "corrections"  # stored like a stage, but revised by `teach` at any time after training
 CHECKPOINTS = "checkpoint"  # the server's folder while the weights are trained
-UNPACKED = "unpacked"  # outside the manifest: the arrays that are worked out from the table
+UNPACKED = "unpacked"  # outside the manifest: what is worked out from the stages, and can be again
+SCRATCH = ".scratch"  # what the tasks of a training run spill
 STAMPS = "verified.json"
 _LOCK = ".lock"
 
@@ -44,7 +47,9 @@ class StageWriter:
         self.report: dict[str, Any] = {}
 
     def save_array(self, name: str, array: np.ndarray) -> None:
-        np.save(self.folder / f"{name}.npy", np.ascontiguousarray(array), allow_pickle=False)
+        with (self.folder / f"{name}.npy").open("wb") as file:
+            # Given a real file, NumPy writes through C, and overlooks a disk that fills in the last block.
+            np.save(SimpleNamespace(write=file.write), np.ascontiguousarray(array), allow_pickle=False)
 
     def save_arrays(self, name: str, arrays: NamedTuple) -> None:
         for field, array in arrays._asdict().items():
@@ -65,9 +70,7 @@ class ModelDirectory:
         self.unpacked = self.root / UNPACKED
         self.manifest = _read_manifest(self.root)
         self.settings = Settings.from_json(self.manifest["settings"])
-        self._stamps: dict[str, list[Any]] = {}
-        with suppress(OSError, ValueError):
-            self._stamps = dict(json.loads((self.root / STAMPS).read_bytes()))
+        self._stamps = _read_stamps(self.root)
 
     @classmethod
     def create(cls, root: Path, settings: Settings, inputs: dict[str, Any] | None = None) -> "ModelDirectory":
@@ -112,6 +115,7 @@ class ModelDirectory:
         stamp = _stamp(path, entry["sha256"])
         if rehash or self._stamps.get(name) != stamp:
             if sha256_of(path) != entry["sha256"]:
+                self._remember({name: []})  # so that every later use hashes it, and fails too
                 raise InputError(f"{path} is truncated or altered: its checksum differs. {remedy}")
             self._remember({name: stamp})
         return path
@@ -141,11 +145,9 @@ class ModelDirectory:
         shutil.rmtree(writer.folder, ignore_errors=True)
         writer.folder.mkdir()
         try:
-            yield writer
-            files = {}
-            for path in sorted(writer.folder.iterdir()):
-                flush_to_disk(path)
-                files[path.name] = {"size": path.stat().st_size, "sha256": sha256_of(path)}
+            with naming_full_disk(self.root):
+                yield writer
+                files = {path.name: _sealed(path) for path in sorted(writer.folder.iterdir())}
             shutil.rmtree(self.root / stage, ignore_errors=True)
             writer.folder.rename(self.root / stage)
         finally:
@@ -201,14 +203,37 @@ def locked(root: Path, name: str = _LOCK, wait: float = 0) -> Iterator[None]:
             f"{root} is being trained by another process. Wait for it, stop it, or use another directory."
         ) from None
     try:
-        yield
+        if name == _LOCK:
+            _remove_leftovers(root)
+        with naming_full_disk(root):
+            yield
     finally:
         lock.release()
+
+
+def _remove_leftovers(root: Path) -> None:
+    """Of a writer that was killed."""
+    for folder in (*root.glob(".*.partial"), root / SCRATCH):
+        shutil.rmtree(folder, ignore_errors=True)
+    remove_abandoned(root)
 
 
 def write_manifest(root: Path, manifest: dict[str, Any]) -> None:
     with replacing(root / MANIFEST) as temporary:
         temporary.write_text(json.dumps({**manifest, "checksum": _digest(manifest)}, indent=1) + "\n")
+
+
+def _sealed(path: Path) -> dict[str, Any]:
+    flush_to_disk(path)
+    return {"size": path.stat().st_size, "sha256": sha256_of(path)}
+
+
+def _read_stamps(root: Path) -> dict[str, list[Any]]:
+    """They are only a cache: without one, a file is hashed and stamped again."""
+    with suppress(OSError, ValueError, RecursionError):
+        if isinstance(stamps := json.loads((root / STAMPS).read_bytes()), dict):
+            return stamps
+    return {}
 
 
 def _stamp(path: Path, sha256: str) -> list[Any]:

@@ -8,13 +8,14 @@ from typing import Any
 
 from sinuhe.errors import InputError
 from sinuhe.storage.atomic import replacing
+from sinuhe.storage.full_disk import naming_full_disk
 
 METRICS = "metrics.jsonl"
 
 
 def record_metrics(root: Path, event: str, **values: Any) -> None:
     line = json.dumps({"event": event, "time": round(time.time(), 3), **values})
-    with (root / METRICS).open("ab+") as file:
+    with naming_full_disk(root), (root / METRICS).open("ab+") as file:
         # A kill or a full disk may have cut the last line short.
         if file.tell() and file.seek(-1, 2) >= 0 and file.read(1) != b"\n":
             line = "\n" + line
