@@ -7,16 +7,27 @@ from pathlib import Path
 import pytest
 
 import sinuhe
-from sinuhe.storage.directory import FORMAT_VERSION, ModelDirectory
+from sinuhe.align.aligner import Aligner
+from sinuhe.storage.directory import FORMAT_VERSION, ModelDirectory, write_manifest
 from sinuhe.translate.validation import check_translation_files
 
 MODELS = Path(__file__).with_name("models")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_released_model_translates_as_it_did(version, tmp_path):
-    shutil.unpack_archive(MODELS / f"format-{version}.zip", tmp_path)
-    expected = json.loads((MODELS / f"format-{version}.json").read_bytes())
+@pytest.fixture(params=sorted(MODELS.glob("format-*.zip")), ids=lambda path: path.stem)
+def archive(request, tmp_path):
+    """It is unpacked in `tmp_path`."""
+    shutil.unpack_archive(request.param, tmp_path)
+    assert f"format-{ModelDirectory(tmp_path).manifest['format']}" == request.param.stem
+    return request.param
+
+
+def test_every_earlier_format_has_its_model():
+    assert all((MODELS / f"format-{version}.zip").is_file() for version in range(1, FORMAT_VERSION))
+
+
+def test_a_released_model_translates_as_it_did(archive, tmp_path):
+    expected = json.loads(archive.with_suffix(".json").read_bytes())
     ModelDirectory(tmp_path).verify()
     check_translation_files(ModelDirectory(tmp_path))
     translator = sinuhe.load(tmp_path)
@@ -25,3 +36,23 @@ def test_a_released_model_translates_as_it_did(version, tmp_path):
         [[translation]] = translator.translate_batch([case["source"]], sinuhe.Options(case["mode"]))
         assert (translation.text, translation.origin) == (case["text"], case["origin"])
         assert translation.score == pytest.approx(case["score"], abs=0.02)
+
+
+def test_a_released_model_is_taught_and_aligns(archive, tmp_path):
+    before = len(list(sinuhe.load(tmp_path).corrections()))
+    sinuhe.load(tmp_path).teach("Die Frau sieht das Zebra.", "The woman spots the zebra.")
+    translator = sinuhe.load(tmp_path)
+    assert translator.translate(["Die Frau sieht das Zebra."]) == ["The woman spots the zebra."]
+    assert len(list(translator.corrections())) == before + 1
+    [alignment] = Aligner(tmp_path).align([("Boot Katze", "cat boat")])
+    assert alignment.links == [(0, 1), (1, 0)]
+
+
+def test_a_released_model_that_was_left_unfinished_trains_on(archive, tmp_path):
+    manifest = ModelDirectory(tmp_path).manifest
+    write_manifest(tmp_path, manifest | {"stages": {"prepare": manifest["stages"]["prepare"]}})
+    directory = ModelDirectory(sinuhe.train(tmp_path, workers=1, until="extract"))
+    assert directory.manifest["format"] == manifest["format"]
+    assert (
+        directory.report("extract")["biphrases"] > 0.5 * manifest["stages"]["extract"]["report"]["biphrases"]
+    )

@@ -1,71 +1,107 @@
-"""Aligning a corpus: both directions of each chunk at once, then symmetrised."""
+"""Aligning and scoring new pairs with a model's tables."""
 
-import math
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from sinuhe.align.sampler import Direction, sample_links, schedule_for
-from sinuhe.align.symmetrise import grow_diag_final_and
-from sinuhe.arrays.ragged import Ragged, concatenate
+from sinuhe.align.cells import Pairs, chunk_spans
+from sinuhe.align.hmm import LONGEST
+from sinuhe.align.learning import Chunk
+from sinuhe.align.linking import find_links
+from sinuhe.align.parallelism import parallelism
+from sinuhe.align.stems import stem_of
+from sinuhe.align.stored import load_aligner
+from sinuhe.align.tables import unpack_tables
+from sinuhe.arrays.links import LINK_MASK, LINK_SHIFT
+from sinuhe.arrays.ragged import Ragged, pack
 from sinuhe.arrays.vocabulary import Vocabulary
-from sinuhe.progress import log, progress
-from sinuhe.tasks.base import Tasks
+from sinuhe.storage.directory import ModelDirectory
+from sinuhe.tasks.open import open_tasks
+from sinuhe.tasks.resources import bytes_of, default_workers
+from sinuhe.text.processor import TextProcessor
+from sinuhe.text.tokenizer import split_on_spaces
 
-STEM_LENGTH = 5
-_BYTES_PER_TOKEN = 70  # that one direction needs, for each token of either language
-_PROCESS_BYTES = 150 << 20
-_LEAST_USEFUL_TOKENS = 6_000_000  # chunks are not made smaller than this just to occupy more workers
-_PAIRS_TO_SYMMETRISE = 10_000
+Link = tuple[int, int]  # positions in the source and the target, from 0
+TokenPair = tuple[Sequence[str], Sequence[str]]
 
-
-def stem_ids(words: Sequence[str]) -> np.ndarray:
-    """One id for all words that begin alike, in any case, so that rare forms share their evidence."""
-    stems = Vocabulary()
-    keys = (word.casefold()[: STEM_LENGTH if word[0].isalpha() else None] for word in words)
-    return np.array([stems.add(key) for key in keys], np.int32)
+_PAIRS_AT_ONCE = 2000
 
 
-def align_corpus(source: Ragged, target: Ragged, seed: int, tasks: Tasks) -> Ragged:
-    """No sentence may be empty. The links depend on `tasks` only if the corpus needs several chunks."""
-    bounds, chunks_at_once = plan_chunks(source.offsets + target.offsets, tasks)
-    spans = list(pairwise(bounds))
-    log.info("Aligning %s pairs%s", f"{source.size:,}", f" in {len(spans)} chunks" * (len(spans) > 1))
-    positions: list[np.ndarray] = []
-    with progress("Aligning, directions done", 2 * len(spans)) as advance:
-        for first in range(0, len(spans), chunks_at_once):
-            directions = _directions(source, target, spans[first : first + chunks_at_once], seed)
-            for result in tasks.map(sample_links, directions):
-                positions.append(result)
-                advance(1)
+class Alignment(NamedTuple):
+    """A pair with an empty side, or a side of over `LONGEST` tokens, has no links and no score."""
 
-    of_target = Ragged(np.concatenate(positions[0::2]), target.offsets)
-    of_source = Ragged(np.concatenate(positions[1::2]), source.offsets)
-    slices = pairwise([*range(0, source.size, _PAIRS_TO_SYMMETRISE), source.size])
-    both = ((of_source.between(*span), of_target.between(*span)) for span in slices)
-    return concatenate(list(tasks.map(grow_diag_final_and, both)))
+    source: Sequence[str]
+    target: Sequence[str]
+    links: list[Link]
+    score: float | None  # how parallel the pair is: over 0 if the sides explain each other
 
 
-def plan_chunks(token_offsets: np.ndarray, tasks: Tasks) -> tuple[list[int], int]:
-    """The pairs at which equal chunks start and stop, and how many chunks fit in memory together."""
+class Aligner:
+    def __init__(self, model: Path | str, *, workers: int | None = None, memory: int | str = "4G") -> None:
+        """`workers` and `memory` serve only to learn the tables, if the model has none yet."""
+        directory = ModelDirectory(model)
+        with open_tasks(workers or default_workers(), bytes_of(memory), Path(tempfile.gettempdir())) as tasks:
+            self._stems, packed = load_aligner(directory, tasks)
+        self._tables, self._text = unpack_tables(packed), TextProcessor.load(directory)
 
-    def tokens_that_fit(directions: int) -> int:
-        share = tasks.memory // directions
-        return max(share - _PROCESS_BYTES, share // 2) // _BYTES_PER_TOKEN
+    def align(self, pairs: Iterable[tuple[str, str]], *, tokens: bool = False) -> Iterator[Alignment]:
+        """Links join the words that white space separates; with `tokens`, the model's own tokens."""
+        rest = iter(pairs)
+        while batch := list(islice(rest, _PAIRS_AT_ONCE)):
+            split = [(self._text.source_tokens(pair[0]), self._text.target_tokens(pair[1])) for pair in batch]
+            alignments = self.align_tokens(split)
+            yield from alignments if tokens else map(_between_words, alignments, batch)
 
-    total = int(token_offsets[-1])
-    limit = max(tokens_that_fit(max(tasks.workers, 2)), min(tokens_that_fit(2), _LEAST_USEFUL_TOKENS), 1)
-    count = math.ceil(total / limit)
-    bounds = np.unique(np.searchsorted(token_offsets, np.linspace(0, total, count + 1)))
-    direction_bytes = _PROCESS_BYTES + _BYTES_PER_TOKEN * total // count
-    return bounds.tolist(), max(tasks.memory // (2 * direction_bytes), 1)
+    def score(self, pairs: Iterable[tuple[str, str]]) -> list[float | None]:
+        """How parallel each pair is."""
+        return [alignment.score for alignment in self.align(pairs, tokens=True)]
+
+    def align_tokens(self, pairs: Sequence[TokenPair]) -> list[Alignment]:
+        """For pairs that are tokenised as the model's corpus is."""
+        alignments = [Alignment(source, target, [], None) for source, target in pairs]
+        rows = [row for row, pair in enumerate(pairs) if all(0 < len(side) <= LONGEST for side in pair)]
+        numbered = self._numbered([pairs[row] for row in rows])
+        for first, stop in chunk_spans(numbered):
+            chunk = numbered.between(first, stop)
+            links, scores = find_links(Chunk(chunk), self._tables), parallelism(chunk, self._tables).tolist()
+            for number, row in enumerate(rows[first:stop]):
+                found = [(link >> LINK_SHIFT, link & LINK_MASK) for link in links.row(number).tolist()]
+                alignments[row] = Alignment(*pairs[row], found, scores[number])
+        return alignments
+
+    def _numbered(self, pairs: Sequence[TokenPair]) -> Pairs:
+        """Unknown stems get numbers of their own, so that one that both sides have is seen to be the same."""
+        words, unknown, known = Vocabulary(), Vocabulary(), self._stems.ids
+        sides = [pack([list(map(words.add, pair[side])) for pair in pairs]) for side in range(2)]
+        stems = map(stem_of, words.words)
+        ids = np.array([known[it] if it in known else len(known) + unknown.add(it) for it in stems], np.int32)
+        return Pairs._make(Ragged(ids[side.tokens], side.offsets) for side in sides)
 
 
-def _directions(
-    source: Ragged, target: Ragged, spans: Sequence[tuple[int, int]], seed: int
-) -> Iterator[Direction]:
-    schedule = schedule_for(len(source.tokens) + len(target.tokens))
-    for span in spans:
-        yield Direction(source.between(*span), target.between(*span), schedule, seed)
-        yield Direction(target.between(*span), source.between(*span), schedule, seed)
+def _between_words(alignment: Alignment, lines: tuple[str, str]) -> Alignment:
+    source, target = map(split_on_spaces, lines[:2])
+    if not alignment.links:
+        return Alignment(source, target, [], alignment.score)
+    sources, targets = _owners(alignment.source, source), _owners(alignment.target, target)
+    links = sorted({(sources[left], targets[right]) for left, right in alignment.links})
+    return Alignment(source, target, links, alignment.score)
+
+
+def _owners(tokens: Sequence[str], words: Sequence[str]) -> Sequence[int]:
+    """The word in which each token begins. Tokens lack some of the line's characters, such as its tags."""
+    if tokens == words:
+        return range(len(words))
+    tokens, words = [token.casefold() for token in tokens], [word.casefold() for word in words]
+    starts = np.cumsum([0, *map(len, tokens[:-1])])
+    token_text, word_text = "".join(tokens), "".join(words)
+    if token_text != word_text:
+        blocks = SequenceMatcher(None, token_text, word_text, autojunk=False).get_matching_blocks()
+        in_tokens, in_words, sizes = np.array(blocks).T
+        block = np.searchsorted(in_tokens + sizes, starts, "right").clip(max=len(blocks) - 1)
+        starts = in_words[block] + np.maximum(starts - in_tokens[block], 0)
+    return np.searchsorted(np.cumsum(list(map(len, words)))[:-1], starts, "right").tolist()

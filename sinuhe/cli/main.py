@@ -4,6 +4,7 @@ import os
 import sys
 
 from sinuhe.cli import embed
+from sinuhe.cli.align import align
 from sinuhe.cli.demo import demo
 from sinuhe.cli.explain import explain
 from sinuhe.cli.export import export
@@ -28,6 +29,7 @@ for command in (
     explain,
     teach,
     serve,
+    align,
     export,
     info,
     status,

@@ -1,84 +1,92 @@
+"""The `align` stage."""
+
 import numpy as np
+import pytest
 
-from corpus_helpers import prepared, stored
-from sinuhe.align.aligner import align_corpus, plan_chunks, stem_ids
-from sinuhe.align.symmetrise import grow_diag_final_and
+from corpus_helpers import prepared, stored, write
+from sinuhe.align import cells, learning
+from sinuhe.align.stems import stem_of
 from sinuhe.arrays.links import LINK_MASK, LINK_SHIFT
-from sinuhe.arrays.ragged import Ragged, pack
+from sinuhe.arrays.ragged import Ragged
+from sinuhe.storage.directory import ModelDirectory
 from sinuhe.tasks.base import Tasks
+from sinuhe.tasks.open import open_tasks
 from sinuhe.train.stages.align import align
+from toy_corpus import toy_pairs
 
 
-def as_pairs(links):
+def aligned(directory, tasks=None):
+    with directory.writing("align") as stage:
+        align(directory, stage, tasks or Tasks())
+    links = directory.load_arrays("align/links", Ragged)
     rows = (links.row(row).tolist() for row in range(links.size))
     return [[(link >> LINK_SHIFT, link & LINK_MASK) for link in row] for row in rows]
 
 
-def aligned(directory):
-    with directory.writing("align") as stage:
-        align(directory, stage, Tasks())
-    return as_pairs(directory.load_arrays("align/links", Ragged))
-
-
-def swapped_corpus(size):
-    """Word for word, but with the first two swapped and one more target word at the end."""
+def swapped_corpus(size, words=30):
+    """Word for word, but with the first two swapped."""
     random = np.random.default_rng(0)
-    sources = [random.choice(30, random.integers(3, 8), replace=False).tolist() for _ in range(size)]
-    targets = [[words[1], words[0], *words[2:], 30] for words in sources]
-    gold = [{(0, 1), (1, 0), *((at, at) for at in range(2, len(words)))} for words in sources]
-    return pack(sources), pack(targets), gold
+    rows = [random.choice(words, random.integers(3, 12), replace=False).tolist() for _ in range(size)]
+    sources = [" ".join(f"s{word}" for word in row) for row in rows]
+    return sources, [" ".join(f"t{word}" for word in (row[1], row[0], *row[2:])) for row in rows]
 
 
-def recall(links, gold):
-    return sum(len(true & set(found)) for found, true in zip(links, gold, strict=True)) / sum(map(len, gold))
+def share_right(links):
+    return np.mean([row == [(0, 1), (1, 0), *((at, at) for at in range(2, len(row)))] for row in links])
 
 
-def test_known_links_are_found_reproducibly():
-    source, target, gold = swapped_corpus(300)
-    links = as_pairs(align_corpus(source, target, 1, Tasks()))
-    assert recall(links, gold) > 0.97
-    assert all(len(found) <= len(true) + 2 for found, true in zip(links, gold, strict=True))
-    assert links == as_pairs(align_corpus(source, target, 1, Tasks(workers=4)))
+def test_known_links_are_found(tmp_path):
+    assert share_right(aligned(prepared(tmp_path, *swapped_corpus(300), tokenized=True))) > 0.99
 
 
-def test_little_memory_gives_chunks_in_order():
-    source, target, gold = swapped_corpus(600)
-    tasks = Tasks(memory=1_000_000)
-    assert len(plan_chunks(source.offsets + target.offsets, tasks)[0]) > 2
-    assert recall(as_pairs(align_corpus(source, target, 1, tasks)), gold) > 0.95
+def test_words_in_any_order_are_linked(tmp_path):
+    random, (sources, _) = np.random.default_rng(1), swapped_corpus(400, 100)
+    targets = [" ".join(random.permutation(line.replace("s", "t").split())) for line in sources]
+    directory = prepared(tmp_path, sources, targets, tokenized=True)
+    rows = zip(
+        aligned(directory), *(stored(directory, f"train.{it}") for it in ("source", "target")), strict=True
+    )
+    right = [
+        links == [(at, target.index(f"t{word[1:]}")) for at, word in enumerate(source)]
+        for links, source, target in rows
+    ]
+    assert np.mean(right) > 0.95
 
 
-def test_more_workers_than_fit_in_memory_do_not_all_run():
-    offsets = np.arange(1_000_001) * 60
-    bounds, at_once = plan_chunks(offsets, Tasks(workers=64, memory=4 << 30))
-    assert (bounds[0], bounds[-1]) == (0, 1_000_000)
-    assert 90_000 < min(np.diff(bounds)) <= 100_000
-    assert 2 <= at_once <= 4
+def test_a_corpus_larger_than_the_sample_gives_the_same_files_on_any_workers(tmp_path, monkeypatch):
+    monkeypatch.setattr(cells, "_CHUNK_CELLS", 2000)
+    monkeypatch.setattr(learning, "_SAMPLE_CHUNKS", 4)
+    directory = prepared(tmp_path, *swapped_corpus(600, 200), tokenized=True)
+    assert share_right(aligned(directory)) > 0.95
+    alone = directory.identity("align")
+    with open_tasks(2, 1 << 30, tmp_path / "scratch") as tasks:
+        aligned(directory, tasks)
+    assert directory.identity("align") == alone
 
 
-def test_symmetrising_grows_the_intersection_within_the_union():
-    random = np.random.default_rng(0)
-    shapes = random.integers(1, 8, (300, 2))
-    of_source = [random.integers(0, targets + 1, sources).tolist() for sources, targets in shapes]
-    of_target = [random.integers(0, sources + 1, targets).tolist() for sources, targets in shapes]
-    results = as_pairs(grow_diag_final_and((pack(of_source), pack(of_target))))
-    for links, source_row, target_row in zip(results, of_source, of_target, strict=True):
-        forward = {(at, other - 1) for at, other in enumerate(source_row) if other}
-        backward = {(other - 1, at) for at, other in enumerate(target_row) if other}
-        assert links == sorted(set(links))
-        assert forward & backward <= set(links) <= forward | backward
-        for source, target in (forward | backward) - set(links):
-            assert any(source == left or target == right for left, right in links)
+def test_little_memory_bounds_the_table_and_keeps_the_links(tmp_path, monkeypatch):
+    monkeypatch.setattr(cells, "_CHUNK_CELLS", 500)
+    directory = prepared(tmp_path, *swapped_corpus(400, 60), tokenized=True)
+    assert share_right(aligned(directory, Tasks(memory=200_000))) > 0.95
 
 
-def test_stems_ignore_case_and_endings_of_words_only():
-    assert stem_ids(["Spielen", "spielt", "Spur", "100000", "100001"]).tolist() == [0, 0, 1, 2, 3]
+def test_a_word_is_linked_to_every_part_of_its_translation(tmp_path):
+    sources, _ = swapped_corpus(300)
+    targets = [" ".join(f"a{word} b{word} c{word}" for word in line.split()) for line in sources]
+    links = aligned(prepared(tmp_path, sources, targets, tokenized=True))
+    assert (
+        np.mean([row == [(at // 3, at) for at in range(len(row))] and len(row) >= 9 for row in links]) > 0.9
+    )
 
 
-def test_four_lines_with_the_librarys_reserved_words(tmp_path):
-    lines = ["NULL a", "UNKNOWN_WORD b", "NULL b", "UNKNOWN_WORD a"]
-    links = aligned(prepared(tmp_path, lines, lines))
-    assert [bool(row) and set(row) <= {(0, 0), (1, 1)} for row in links] == [True] * 4
+def test_stems_ignore_case_accents_and_endings_of_words_only():
+    words = ["Spielen", "spielt", "Élément", "100000", "%s", "がっこう"]
+    assert list(map(stem_of, words)) == ["spiel", "spiel", "eleme", "100000", "%s", "がっこう"]
+
+
+@pytest.mark.parametrize("lines", [["NULL a", "<unk> b", "NULL b", "<unk> a"], ["a b"]])
+def test_a_tiny_corpus_is_linked(tmp_path, lines):
+    assert aligned(prepared(tmp_path, lines, lines, tokenized=True)) == [[(0, 0), (1, 1)]] * len(lines)
 
 
 def test_given_links_stay_with_their_pairs(tmp_path):
@@ -89,3 +97,59 @@ def test_given_links_stay_with_their_pairs(tmp_path):
     assert len(sizes) == 57
     assert aligned(directory) == [sorted({(0, size - 1), (size - 1, 0)}) for size in sizes]
     assert directory.report("prepare")["skipped"] == {"no links": 1}
+
+
+def train_to_align(cli, folder, sources, targets):
+    files = ["--source", write(folder / "de", sources), "--target", write(folder / "en", targets)]
+    options = ["--from", "de", "--to", "en", "--until", "align", "--workers", "1"]
+    result = cli("train", folder / "model", *files, *options)
+    assert result.returncode == 0
+    return result.stderr, ModelDirectory(folder / "model").report("align").get("sides_part_at")
+
+
+@pytest.mark.parametrize(
+    ("size", "first", "stop", "lines", "direction"),
+    [
+        (200, 0, 200, 1, "1 line above"),
+        (200, 0, 200, -1, "1 line below"),
+        (3000, 1700, 3000, 1, "1 line above"),
+        (3000, 2400, 2480, -1, "1 line below"),
+        (3000, 900, 3000, 7, "lines above"),
+    ],
+)
+def test_a_shift_is_named_with_its_line(cli, tmp_path, size, first, stop, lines, direction):
+    sources, targets = map(list, zip(*toy_pairs(size), strict=True))
+    targets[first:stop] = np.roll(targets[first:stop], -lines).tolist()
+    sources[10:first:9] = [""] * len(sources[10:first:9])  # skipped pairs still count as lines
+    messages, place = train_to_align(cli, tmp_path, sources, targets)
+    assert f"warning: The source and the target part at {place} " in messages and direction in messages
+    assert abs(int(place.removeprefix("line ")) - (first + 1)) <= 2
+
+
+def test_a_stretch_of_unrelated_pairs_is_named(cli, tmp_path):
+    sources, targets = map(list, zip(*toy_pairs(2000), strict=True))
+    targets[1200:1500] = [target for _, target in toy_pairs(300, seed=1)]
+    messages, place = train_to_align(cli, tmp_path, sources, targets)
+    assert "do not seem to be translations" in messages
+    assert abs(int(place.removeprefix("line ")) - 1201) <= 5
+
+
+def noisy_pairs():
+    pairs, others = toy_pairs(2000), toy_pairs(2000, seed=1)
+    return [(pair[0], others[at][1]) if at % 7 == 0 else pair for at, pair in enumerate(pairs)]
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        toy_pairs(40),
+        sorted(toy_pairs(1000)),
+        noisy_pairs(),
+        [(f"w{number}", f"v{number}") for number in range(500)],
+        [("Ja.", "Yes.")] * 300,
+    ],
+    ids=["tiny", "sorted", "noisy", "word list", "repeated"],
+)
+def test_a_parallel_corpus_raises_no_alarm(cli, tmp_path, pairs):
+    messages, place = train_to_align(cli, tmp_path, *zip(*pairs, strict=True))
+    assert "warning" not in messages and place is None
