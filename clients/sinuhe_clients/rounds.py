@@ -105,7 +105,7 @@ class Rounds:
             work.batch = self.objective.prepare(work.examples)
         except ValueError as error:
             raise malformed(str(error)) from None
-        work.parts = _split_ids(work.batch.ids, len(self.shards))
+        work.parts = split_ids(work.batch.ids, len(self.shards))
 
     def _step(self, work: _Work, start: Values) -> None:
         schedule = Schedule(self.local_steps, self.rule.rate_at(work.parts[0].steps + 1), self.rule.adagrad)
@@ -170,7 +170,7 @@ class Rounds:
         return all(reply.name("outcome") != "stale" for reply in replies)
 
 
-def _split_ids(ids: np.ndarray, shards: int) -> list[_Part]:
+def split_ids(ids: np.ndarray, shards: int) -> list[_Part]:
     if shards == 1:
         return [_Part(slice(None), len(ids), encode_ids(ids))]
     own_ids = ids // shards

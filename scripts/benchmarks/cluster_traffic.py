@@ -10,11 +10,31 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import psutil
 from cluster_common import untrained_copy
 from cluster_namespaces import isolate
 
+from sinuhe.model.objective import Objective
+from sinuhe.model.training_set import TrainingSet
+from sinuhe.storage.directory import ModelDirectory
 from sinuhe.storage.metrics import read_epochs
+from sinuhe_clients.rounds import split_ids
+
+VALUE_BYTES = 3  # a weight and its sum of squares
+
+
+def describe_batches(directory: ModelDirectory) -> None:
+    corpus, objective = TrainingSet(directory), Objective(directory)
+    rows = np.random.default_rng(0).permutation(corpus.train_rows)
+    for size in (64, 256, 1024, 4096):
+        examples = corpus.examples(rows[:size])
+        ids = objective.prepare(examples).ids
+        print(f"Batches of {examples.size}: {len(ids) / examples.size:,.0f} ids a sentence")
+    print(f"The sentence itself: {sum(array.nbytes for array in examples) / examples.size:.0f} bytes")
+    for shards in (1, 16):
+        coded = sum(array.nbytes for part in split_ids(ids, shards) for array in part.ids)
+        print(f"Bytes an id, both ways, with {shards} shard(s): {2 * (coded / len(ids) + VALUE_BYTES):.1f}")
 
 
 def main() -> None:
@@ -29,6 +49,7 @@ def main() -> None:
         command = ["-m", "sinuhe", "train", str(root), "--workers", options.workers, "--until", "weights"]
         subprocess.run([sys.executable, *command], check=True)
         epochs = read_epochs(root)
+        describe_batches(ModelDirectory(root))
     sentences = sum(epoch["sentences"] for epoch in epochs)
     traffic = psutil.net_io_counters(pernic=True)["lo"].bytes_sent
     print(f"Held-out log-likelihood: {[round(epoch['held_out_log_likelihood'], 3) for epoch in epochs]}")
