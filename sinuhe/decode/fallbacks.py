@@ -14,6 +14,7 @@ from sinuhe.text.atoms import APOSTROPHES, key_of
 
 _LEXICON_CANDIDATES = 3
 _EMBEDDING_CANDIDATES = 5
+_MOST_REMEMBERED = 10_000
 
 # For each source word, the given number of target words and their similarities.
 Neighbours = Callable[[Sequence[str], int], list[list[tuple[str, float]]]]
@@ -78,8 +79,16 @@ class Guesser:
             roles.source["role"],
             roles.target["role"],
         )
+        self._remembered: dict[str, list[Candidate]] = {}
 
     def guess(self, words: list[str]) -> dict[str, list[Candidate]]:
+        """A text's unknown words come again and again, so their guesses are remembered."""
+        remembered = self._remembered if len(self._remembered) < _MOST_REMEMBERED else {}
+        remembered.update(self._guess_anew([word for word in words if word not in remembered]))
+        self._remembered = remembered
+        return {word: remembered[word] for word in words}
+
+    def _guess_anew(self, words: list[str]) -> dict[str, list[Candidate]]:
         guesses = {word: [copy_of(word), *self._linked(word)] for word in words}
         if self._neighbours and words:
             for word, nearest in zip(words, self._neighbours(words, _EMBEDDING_CANDIDATES), strict=True):

@@ -53,6 +53,8 @@ def is_capitalised(word: str) -> bool:
 
 def is_shouted(words: Sequence[str]) -> bool:
     """Whether there are several words, all in capitals but for units, as in 5 kg."""
+    if len(words) > 1 and words[0].isalpha() and words[0][-1].islower() and words[0][-1] != "ß":
+        return False
     count, before = 0, ""
     for word in words:
         if is_plain_word(word):

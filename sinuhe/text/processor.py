@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 
 from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.storage.directory import ModelDirectory
@@ -40,10 +40,10 @@ class TextProcessor:
 
     def lines(self, text: str) -> Iterable[Span]:
         """The stretches to translate, each on its own. What lies around them is passed to `verbatim`."""
-        start = 0
-        for line in text.split("\n"):
-            yield start, start + len(line)
-            start += len(line) + 1
+        if "\n" not in text:
+            return [(0, len(text))]
+        ends = accumulate(len(line) + 1 for line in text.split("\n"))
+        return [(start, end - 1) for start, end in pairwise([0, *ends])]
 
     def verbatim(self, text: str) -> str:
         """Text that goes into a translation without being decoded."""

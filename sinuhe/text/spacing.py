@@ -7,7 +7,8 @@ are spaced both ways, like slashes and tags, follow the source where they came f
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from itertools import compress, count, groupby
+from operator import eq, not_
 from typing import Any, NamedTuple
 
 import regex
@@ -98,13 +99,24 @@ class Spacing:
         `origins` are where words stand in `source`. `opens` tells the two quotes of each pair apart.
         """
         origins = _with_twins_in_order(words, origins, source)
-        glues = [
-            self._quote_glue(word, opens[at]) if at in opens else self._glue(words, at, origins[at], source)
-            for at, word in enumerate(words)
-        ]
+        glues = [_LOOSE] * len(words)
+        for at in compress(count(), map(not_, map(str.isalpha, words))):
+            glues[at] = (
+                self._quote_glue(words[at], opens[at])
+                if at in opens
+                else self._glue(words, at, origins[at], source)
+            )
         gaps = [""] * (len(words) + 1)
         for position in range(1, len(words)):
             before, word, origin = words[position - 1], words[position], origins[position]
+            if (
+                origin is None
+                and glues[position - 1] is glues[position] is _LOOSE
+                and word.isascii()
+                and before.isascii()
+            ):
+                gaps[position] = " "  # most gaps
+                continue
             glued = glues[position - 1].right or glues[position].left
             if origin is not None and origins[position - 1] == origin - 1 and position not in opens:
                 if copied[position - 1] and copied[position] and position - 1 not in opens:
@@ -178,8 +190,10 @@ def _is_mark(word: str) -> bool:
 
 def _with_twins_in_order(
     words: Sequence[str], origins: Sequence[int | None], source: Sequence[Token]
-) -> list[int | None]:
+) -> Sequence[int | None]:
     """Links cannot tell the marks of @@ or *** apart, so such runs are matched by their order instead."""
+    if not any(map(eq, words, words[1:])):
+        return origins
     result, repeated = list(origins), _runs(words)
     originals = _runs([token.word for token in source]) if repeated else {}
     for kind, runs in repeated.items():

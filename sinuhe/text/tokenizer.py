@@ -66,15 +66,17 @@ class Tokenizer:
         plain = _plain_apostrophes(text)
         found, marks = self._find(plain, placeholders)
         # Tokens tile the text, but for single spaces.
-        starts, glued, end = [], [], 0
-        for word in found:
-            spaced = plain[end] == " "
-            glued.append(end > 0 and not spaced)
-            starts.append(end + spaced)
-            end += spaced + len(word)
+        ends, end = [], 0
+        glued = [False] * len(found)
+        for at, word in enumerate(found):
+            if plain[end] == " ":
+                end += 1
+            elif at:
+                glued[at] = True
+            ends.append(end := end + len(word))
         texts = found
         if plain != text:
-            texts = [text[start : start + len(word)] for start, word in zip(starts, found, strict=True)]
+            texts = [text[end - len(word) : end] for end, word in zip(ends, found, strict=True)]
         columns = zip(_as_words(found, plain, marks), texts, glued, strict=True)
         return list(map(tuple.__new__, repeat(Token), columns)), marks
 

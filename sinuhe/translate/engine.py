@@ -101,7 +101,7 @@ class Engine:
         origin = "model" if hypotheses else _origin_of(plan)
         findings = findings_of(checker, source, text, plan, outputs, options.details)
         if details is None:
-            return Translation(text, score, features, origin, findings=findings)
+            return Translation(text, score, features, origin, None, (), (), findings)
         words, phrases = tuple(details.words), tuple(details.phrases)
         return Translation(text, score, features, origin, details.confidence(), words, phrases, findings)
 

@@ -33,7 +33,7 @@ class Planner(NamedTuple):
 
     def plan(self, segment: str) -> list[Part]:
         """The whole segment is looked up first, then each line, then each sentence."""
-        if recalled := self.recall(segment.strip()):
+        if self.memory is not None and (recalled := self.recall(segment.strip())):
             start = len(segment) - len(segment.lstrip())
             end = start + len(recalled.source)
             return [
