@@ -28,9 +28,9 @@ _MEANINGFUL = (
     "side empty full detail describe first last next system computer part interest fill"
 )
 _STOP = STOPWORDS - set(_MEANINGFUL.split()) | {"please"}
-_NEGATIONS = {"nicht", "keine", "не", "нет", "ません", "ない", "しない", "しません", "できません"}
+_NEGATIONS = {"nicht", "keine", "не", "нет", "ません", "ない"}
 _TOKEN = re.compile(r"[\u30a0-\u30ff]+|[\u4e00-\u9fff]{1,2}|[\u3040-\u309f]+|[^\W\d_]+")
-_SHORT = re.compile(r"[a-zäöüа-я]{1,3}|[\u3040-\u309f]+")
+_SHORT = re.compile(r"[a-zäöü]{1,3}|[а-я]{1,2}|для|при|[\u3040-\u309f]+")
 _STEM, _LEAST_DICE, _FUNCTION_WORDS = 5, 0.1, 25
 
 
@@ -80,6 +80,7 @@ def lost_words(
         if (word := match[0].lower().replace("_", "")) not in _STOP
         and linked.isdisjoint(range(*match.span()))
         if word not in plain and not any(stem in plain for stem in stems.get(word, ()))
+        if word != "not" or not any(each in plain for each in ("ない", "ません"))
         if not source[match.end() :].startswith(("'t", "’t"))
     ]
 

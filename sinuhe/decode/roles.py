@@ -21,7 +21,7 @@ NO_CODE, UNMATCHED = 0, -1
 _FREQUENT, _LEAST_COUNT, _SHORT, _OFTEN_UNLINKED = 1e-3, 20, 3, 0.3
 _SELDOM_UNLINKED = 0.2  # a character that is only a part of a word is held to no more than its habit
 # A word's rate of missing links is reckoned with some links added, the more the smaller the corpus.
-_TIMES_THE_USUAL, _DOUBT, _DOUBT_TIMES_TOKENS = 2.0, 3.0, 2e6
+_TIMES_THE_USUAL, _DOUBT, _DOUBT_TIMES_TOKENS = 2.0, 3.0, 6e6
 _KANA = regex.compile(r"[\p{Hiragana}ー]")
 
 ROLE = np.dtype([("code", "i4"), ("spelled", "i4"), ("role", "u2"), ("length", "u1")], align=True)

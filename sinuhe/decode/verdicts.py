@@ -25,13 +25,13 @@ from sinuhe.decode.roles import (
 # The bits of a verdict
 JUDGED, WRITES_ATOMS, DROPS_OPTIONAL, UNFAITHFUL = 1, 2, 4, 8
 
-# A word is a usual translation if it has this many of the source word's links, and this share of them.
-_LEAST_LINKS, _LEAST_SHARE, _LEAST_SHARE_OF_A_FUNCTION_WORD = 3, 0.1, 0.25
-_SHORT = 2  # so short a word may be a function word that no list has
-_LEAST_LINKS_OF_A_SENSE = 20
-_STRAY_SHARE = 0.02  # of either word's links. More show a second sense, or an idiom.
-# A compound takes in an unlinked neighbour if it is this much longer, and this often has both as its source.
-_LONGER, _OWN_SHARE = 3, 0.3
+# A function word translates a content word if it has this share of its links, and is seen often enough:
+# a short word may be a function word that no list has.
+_LEAST_SHARE_OF_A_FUNCTION_WORD, _SHORT, _MIDDLING = 0.25, 2, 4
+_FEW_LINKS, _MANY_LINKS = 3, 15
+# A word takes in an unlinked neighbour if it this often has both as its source: a compound, or an idiom.
+_OWN_SHARE, _LONGER = 0.3, 3
+_LEAST_SHARE = 0.1  # of a quantity's links, or of its source word's
 
 
 @inline
@@ -82,40 +82,39 @@ def _is_spoken(
 ) -> bool:
     word, lexical = source[place], roles.lexical
     own = roles.source[word]
-    # The usual case needs no counts.
     wanted = NEGATION if own.role & NEGATION else CONTENT
-    for token in range(len(target)):
-        is_linked = links[token] >> place & 1 and not links[token] & BORROWED and target[token] != SILENT
-        if is_linked and roles.target[target[token]].role & wanted:
+    for token in range(len(target)):  # the usual case needs no counts
+        if _is_linked(target, links, token, place) and roles.target[target[token]].role & wanted:
             return True
     for token in range(len(target)):
         if target[token] == SILENT:
             continue
         other, seen = roles.target[target[token]], link_count(lexical, word, target[token])
-        least_share = _LEAST_SHARE if other.role & CONTENT else _LEAST_SHARE_OF_A_FUNCTION_WORD
-        least_links = 1 if own.length <= _SHORT else _LEAST_LINKS
-        is_usual = seen >= least_links and seen >= least_share * lexical.source_totals[word]
         if own.role & other.role & NEGATION or (other.code != NO_CODE and other.code == own.spelled):
-            return True
-        if not other.role & LETTERS:
-            continue
-        if is_usual and not own.role & NEGATION:
             return True
         if own.role & NEGATION:
             # Also a word that is spelt like a negation, as "pas" is where it means a step.
-            is_other_sense = links[token] == 1 << place and seen >= _LEAST_LINKS_OF_A_SENSE
-            if (other.role & NEGATIVE and seen) or (
-                is_other_sense and other.role & CONTENT and len(source) > 1
-            ):
-                return True
-        elif other.role & CONTENT and len(source) > 1:
+            is_other_sense = links[token] == 1 << place and seen >= _MANY_LINKS and len(source) > 1
+            is_spoken = (other.role & NEGATIVE != 0 and seen > 0) or (
+                is_other_sense and other.role & CONTENT != 0
+            )
+        elif other.role & CONTENT:
             total = lexical.target_totals[target[token]]
             is_compound = seen + count >= _OWN_SHARE * total and other.length >= own.length + _LONGER
-            if is_compound or seen >= max(
-                _LEAST_LINKS, _STRAY_SHARE * min(total, lexical.source_totals[word])
-            ):
-                return True
+            is_idiom = seen >= _MANY_LINKS or seen >= max(_FEW_LINKS, _OWN_SHARE * total)
+            is_spoken = len(source) > 1 and (is_compound or is_idiom)
+        else:
+            least = 1 if own.length <= _SHORT else _FEW_LINKS if own.length <= _MIDDLING else _MANY_LINKS
+            is_usual = seen >= max(least, _LEAST_SHARE_OF_A_FUNCTION_WORD * lexical.source_totals[word])
+            is_spoken = is_usual and other.role & LETTERS != 0 and _is_linked(target, links, token, place)
+        if is_spoken:
+            return True
     return False
+
+
+@inline
+def _is_linked(target: np.ndarray, links: np.ndarray, token: int, place: int) -> bool:
+    return links[token] >> place & 1 != 0 and links[token] & BORROWED == 0 and target[token] != SILENT
 
 
 @inline
