@@ -9,13 +9,13 @@ from sinuhe.arrays.compiled import as_int, inline, lean, prefetch, routine, view
 from sinuhe.arrays.ragged import offsets_of
 from sinuhe.biphrases.table import BORROWED, SILENT, SPAN_STRIDE, Phrases
 from sinuhe.decode.roles import CONTENT, LETTERS, NO_CODE, UNMATCHED, Roles
-from sinuhe.decode.verdicts import DROPS_OPTIONAL, UNFAITHFUL, WRITES_ATOMS, first_link, is_atom, judge
+from sinuhe.decode.verdicts import LOOSE, UNFAITHFUL, WRITES_ATOMS, first_link, is_atom, judge
 from sinuhe.model.lattice import Lattices, spans_of
-from sinuhe.text.structure import PLAIN, Structure
+from sinuhe.text.structure import PLAIN, SENTENCE, Structure
 
 # What a `Structure` says of a token. `is_bound`: anything at all, the edge of a zone included.
 DEMAND = np.dtype([("code", "i4"), ("needs", "u1"), ("voiced", "?"), ("is_bound", "?")], align=True)
-_LONGEST_LABEL = 8  # in tokens. So short a text can spare no word.
+_LONGEST_LABEL = 10  # in tokens. So short a text can spare no word, and has none to add.
 _LINKS = BORROWED - 1
 
 
@@ -24,6 +24,7 @@ class Constraints(NamedTuple):
     zones: np.ndarray  # int32[zones, 2]: start and end
     first_zone: np.ndarray  # int64[sentences + 1]
     is_ordered: np.ndarray  # bool[sentences]: it has zones or needs
+    is_closed: np.ndarray  # bool[sentences]: it has none, but its last token stays last
     allowed: np.ndarray  # bool[occurrences of all sentences]
     first_occurrence: np.ndarray  # int64[sentences + 1]
     is_lacking: np.ndarray  # bool[tokens]: no occurrence of this token alone is allowed
@@ -36,6 +37,7 @@ class Rules(NamedTuple):
     zones: np.ndarray
     allowed: np.ndarray
     is_ordered: bool
+    is_closed: bool
 
 
 @view
@@ -45,6 +47,7 @@ def rules_of(constraints: Constraints, offsets: np.ndarray, sentence: int) -> Ru
         constraints.zones[constraints.first_zone[sentence] : constraints.first_zone[sentence + 1]],
         constraints.allowed[constraints.first_occurrence[sentence] :],
         constraints.is_ordered[sentence],
+        constraints.is_closed[sentence],
     )
 
 
@@ -60,7 +63,7 @@ def constrain(
     zones: list[tuple[int, int]] = []
     sizes, rows = [0] * len(structures), {}
     for number, (first, structure) in enumerate(zip(lattices.offsets.tolist(), structures, strict=False)):
-        if structure is not PLAIN:
+        if structure is not PLAIN and structure is not SENTENCE:
             keys, voiced, own, needs = structure
             edges = [at for zone in own for at in (zone[0], zone[-1])]
             for at in {*keys, *voiced, *needs, *edges}:
@@ -74,6 +77,7 @@ def constrain(
         np.array(zones, np.int32).reshape(-1, 2),
         offsets_of(sizes),
         is_ordered,
+        np.array([structure is SENTENCE for structure in structures], bool),
         np.empty(lattices.sizes.sum(), bool),
         offsets_of(lattices.sizes),
         np.ones(len(demands), bool),
@@ -88,7 +92,7 @@ def _allow(
 ) -> None:
     for sentence in range(len(lattices.sizes)):
         spans, rules = spans_of(lattices, sentence), rules_of(constraints, lattices.offsets, sentence)
-        refused = UNFAITHFUL | (DROPS_OPTIONAL if len(rules.demands) <= _LONGEST_LABEL else 0)
+        refused = UNFAITHFUL | (LOOSE if len(rules.demands) <= _LONGEST_LABEL else 0)
         for span in spans:
             if span.size:
                 prefetch(roles.verdicts, span.first_biphrase)

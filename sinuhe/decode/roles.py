@@ -22,6 +22,7 @@ _FREQUENT, _LEAST_COUNT, _SHORT, _OFTEN_UNLINKED = 1e-3, 20, 3, 0.3
 _SELDOM_UNLINKED = 0.2  # a character that is only a part of a word is held to no more than its habit
 # A word's rate of missing links is reckoned with some links added, the more the smaller the corpus.
 _TIMES_THE_USUAL, _DOUBT, _DOUBT_TIMES_TOKENS = 2.0, 3.0, 6e6
+_LEAST_UNLINKED = 25
 _KANA = regex.compile(r"[\p{Hiragana}ー]")
 
 ROLE = np.dtype([("code", "i4"), ("spelled", "i4"), ("role", "u2"), ("length", "u1")], align=True)
@@ -60,7 +61,11 @@ def _optional(roles: np.ndarray, totals: np.ndarray, unlinked: np.ndarray) -> np
     is_content = roles & (CONTENT | NEGATION | QUANTITY) == CONTENT
     usual_rate = unlinked[is_content].sum() / max(totals[is_content].sum(), 1)
     doubt = _DOUBT + _DOUBT_TIMES_TOKENS / max(totals.sum(), 1)
-    return is_content & (unlinked / (totals + doubt) > _TIMES_THE_USUAL * usual_rate)
+    return (
+        is_content
+        & (unlinked >= _LEAST_UNLINKED)
+        & (unlinked / (totals + doubt) > _TIMES_THE_USUAL * usual_rate)
+    )
 
 
 def _unlinked_counts(lexical: LexicalTable) -> tuple[np.ndarray, np.ndarray]:

@@ -107,6 +107,8 @@ def _is_free(last: np.void, start: int, length: int) -> bool:
 @inline
 def _is_in_order(rules: Rules, last: np.void, start: int, length: int) -> bool:
     gap, covered, start = as_int(last["gap"]), as_int(last["covered"]), as_int(start)
+    if rules.is_closed:
+        return start == gap or start + length < len(rules.demands)
     return not rules.is_ordered or keeps_order(rules, gap, covered, start, start + length)
 
 

@@ -22,8 +22,8 @@ from sinuhe.decode.roles import (
     Roles,
 )
 
-# The bits of a verdict
-JUDGED, WRITES_ATOMS, DROPS_OPTIONAL, UNFAITHFUL = 1, 2, 4, 8
+# The bits of a verdict. A loose biphrase drops an optional word, or adds a content word to a function word.
+JUDGED, WRITES_ATOMS, LOOSE, UNFAITHFUL = 1, 2, 4, 8
 
 # A function word translates a content word if it has this share of its links, and is seen often enough:
 # a short word may be a function word that no list has.
@@ -66,11 +66,14 @@ def judge(roles: Roles, phrases: Phrases, biphrase: int, count: int) -> int:
     for place in range(len(source)):
         role = roles.source[source[place]].role
         if role & CONTENT and not _is_spoken(roles, source, place, target, links, count):
-            verdict |= DROPS_OPTIONAL if role & OPTIONAL else UNFAITHFUL
+            verdict |= LOOSE if role & OPTIONAL else UNFAITHFUL
     for token in range(len(target)):
         if target[token] != SILENT:
             if _is_invented(roles, source, target, as_int(links[token]), token):
                 verdict |= UNFAITHFUL
+            is_unlinked_content = links[token] & BORROWED and roles.target[target[token]].role & CONTENT
+            if is_unlinked_content and len(source) == 1 and not roles.source[source[0]].role & CONTENT:
+                verdict |= LOOSE
             if is_atom(roles, phrases, biphrase, first + token):
                 verdict |= WRITES_ATOMS
     return verdict
@@ -119,12 +122,12 @@ def _is_linked(target: np.ndarray, links: np.ndarray, token: int, place: int) ->
 
 @inline
 def _is_invented(roles: Roles, source: np.ndarray, target: np.ndarray, links: int, token: int) -> bool:
-    """A quantity that translates nothing, or the loose hyphen of a compound."""
+    """A quantity that translates nothing, a content word for a mark, or the loose hyphen of a compound."""
     role, linked = roles.target[target[token]].role, roles.source[source[first_link(links)]].role
     if role & HYPHEN:
         return (token == 0 or token == len(target) - 1) and linked & LETTERS != 0
     if not role & QUANTITY:
-        return False
+        return role & CONTENT != 0 and len(source) == 1 and not linked & LETTERS
     for word in source:
         seen = link_count(roles.lexical, word, target[token])
         is_usual = seen >= _LEAST_SHARE * min(

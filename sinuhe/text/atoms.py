@@ -13,7 +13,7 @@ import regex
 TAG = r"</?\p{L}[\w:.-]{0,60}(?:\s[^<>=]{0,60}=[^<>]{0,2000}|\s?/)?>|</?\d{1,3}/?>"
 
 _NOT_A_PERCENTAGE = r"(?<!(?<![%$]\d?)\d)"
-_ARGUMENT = r"(?:\d{1,2}[$:]|\([\w.-]{1,60}\)|\[\d{1,2}\]|<\w{1,60}>(?=[-+#\d.]{0,8}[A-Za-z]))"
+_ARGUMENT = r"(?:\d{1,2}[$:]|\([\w.-][\w. -]{0,60}\)|\[\d{1,2}\]|<\w{1,60}>(?=[-+#\d.]{0,8}[A-Za-z]))"
 _SIZE = r"(?:\*(?:\d{1,2}\$)?|\d{0,3})"
 _CONVERSION = (
     rf"(?:[-+#0^_]|[,(<'](?=[\d.]{{0,6}}[dfisuSx](?![A-Za-z]))"
@@ -29,7 +29,7 @@ PLACEHOLDER = "|".join(
         rf"{_NOT_A_PERCENTAGE}%L?\d{{1,2}}%(?![\w%])",  # Boost
         rf"{_NOT_A_PERCENTAGE}%L\d{{1,2}}",  # Qt
         rf"{_NOT_A_PERCENTAGE}%{_ARGUMENT}?{_CONVERSION}",  # printf, in its many dialects, and strftime
-        r"(?<!\d ?)% [\d.]{0,6}[dfi](?![\w'’])",
+        r"(?:(?<!\d ?)% [\d.]{0,6}l{0,2}[dfi]|%[sd])(?![\w'’])",
         rf"{_NOT_A_PERCENTAGE}%\d{{1,2}}|%%|%<\w{{1,60}}>",
         rf"\{{\{{{_BRACED}\}}\}}",  # i18next, Mustache
         r"[$%#]?\{[\w.:/!?,<>#+%^=@\[\]-]{0,80}\}",
@@ -39,7 +39,8 @@ PLACEHOLDER = "|".join(
         r"\$t\((?:[^()]|\([^()]{0,60}\)){1,200}\)",  # i18next's nesting
         r"\$[A-Za-z_][A-Za-z\d_]*(?:\$(?![\w({]))?|\$\(\w{1,60}\)|\$\d(?![.,]?\d)",
         r"\[X\d{1,6}X\]",  # Weblate's masks
-        r"(?<!~)~[\d,:@]{0,8}(?:[aAsSdDbBoOxXrRfFeEgGcCpPwW](?!\p{L})|[%&])",  # Lisp and Scheme
+        r"\[(?:[a-z*#]{1,10},)?_\d[^\[\]]{0,100}\]",  # Perl's Maketext
+        r"(?<!~)~(?:[\d,:@]|'.){0,8}(?:[aAsSdDbBoOxXrRfFeEgGcCpPwW](?!\p{L})|[%&;\[\]{}^*])",  # Lisp
     ]
 )
 
@@ -58,14 +59,19 @@ ENTITY = r"&(?:[A-Za-z]{2,10}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});"
 CODE_SPAN = r"(?::[a-z:]{1,20}:)?(?:``.{1,300}?``|`[^` ](?:[^`']{0,300}[^` '])?`)"
 ESCAPE = (
     r"\\(?:(?:033|e|x1[bB])\[[\d;]{0,20}[A-Za-z]|u[\dA-Fa-f]{4}|u\{[\dA-Fa-f]{1,6}\}|U[\dA-Fa-f]{8}"
-    r"|x[\dA-Fa-f]{2}|[0-7]{1,3}|[abfnrtv]|[^\w ])"
+    r"|x[\dA-Fa-f]{2}|[0-7]{1,3}|[A-Za-z]{2,30}(?=\{)|[abfnrtv]|[^\w ])"
 )
 EMOTICON = (
     r"(?:(?<![^ ])[:;=]|(?<![^ ])[8B](?=-\))|[:;](?=-)|(?<!\([^)]{0,200})[:;](?=\)))['’]?[-^]?"
     r"(?:\)+|\(+|[DPpO/|*\]])(?![^ .,!?)])"
     r"|(?<![^ ])(?:</?3|\^[_.-]?\^|[-oOT>;]_[-oOT<;]|\\o/|¯\\_\(ツ\)_/¯)(?![^ .,!?)])"
 )
-_OPTION_VALUE = r"(?:\[=[^\] ]{1,60}\]|=(?:<\w{1,60}>|[^ ,;()<>\[\]'\"”“»«]{1,200}" + _NO_FINAL_MARK + ")?)?"
+_MODIFIER = r"(?:Ctrl|CTRL|Strg|Shift|SHIFT|Umschalt|Maj|AltGr|Cmd|(?:Control|Alt|ALT|Meta|Super)(?=\+))"
+_OPTION_VALUE = (
+    r"(?:\[=[^\] ]{1,60}\]|(?:/[\w.-]{0,60}\w){1,20}|=(?:<\w{1,60}>|[^ ,;()<>\[\]'\"”“»«]{1,200}"
+    + _NO_FINAL_MARK
+    + ")?)?"
+)
 CODE = "|".join(
     [
         CODE_SPAN,
@@ -73,6 +79,12 @@ CODE = "|".join(
         r"\w[\w.+-]{0,63}@[\w-]{1,63}(?:\.[\w-]{1,63})+",
         ENTITY,
         EMOTICON,
+        r"<!--.{0,1000}?-->",
+        rf"{_STARTS}(?:{_MODIFIER}[+-]){{1,4}}(?:[A-Za-z\d]{{1,12}}|[^\w ])(?!{_LETTER})",
+        rf"{_STARTS}(?:[-−+]?\.|[-−+]\p{{Sc}}|\p{{Sc}}[-−])\d+(?:[.,]\d+)*",  # .5, -$20
+        rf"{_STARTS}(?:text|image|audio|video|font|application)/(?:plain|html|xml|css|csv|json|pdf|png|jpeg|zip"
+        r"|[a-z\d]+[.+-][\w.+-]*\w)\b",
+        rf"{_STARTS}[A-Za-z_][A-Za-z\d_]{{0,60}}(?:=[A-Za-z\d_][\w./-]{{0,60}}{_NO_FINAL_MARK}|(?:\[\w{{0,3}}\])+)",
         # Paths: of Windows, absolute, and relative with a file's extension or a final slash.
         rf"{_STARTS}(?:[A-Za-z]:|\\\\{_NAME}+|%\w{{3,60}}%|\.{{1,2}}|HK[A-Z_]{{2,20}})"
         rf"(?:\\(?:{_NAME}+(?: [\p{{Lu}}(][\w()]*){{1,2}}(?=\\)|{_NAME}*))+{_NO_FINAL_MARK}",
@@ -115,7 +127,7 @@ _GROUPED = regex.compile(r"[1-9]\d{0,2}([.,'’])\d{3}(?:\1\d{3})*(?=$|(?!\1)[.,
 _KEPT = regex.compile(rf"(?:{TAG}|{PLACEHOLDER}|{CODE_SPAN})$|[A-Za-z]{{2,10}}://.|www\..", regex.VERSION1)
 _NAMED = regex.compile(rf"%(?:{_ARGUMENT}|L?\d+%?$|\{{|#@)|[$#]?\{{+ ?[\w$-]|[$]\w", regex.VERSION1)
 _PICTURE = regex.compile(rf"[\p{{Extended_Pictographic}}\p{{RI}}--[©®™]]|(?:{EMOTICON})$", regex.VERSION1)
-_LAYOUT = regex.compile(r"\\[nrt]|~[%&]")
+_LAYOUT = regex.compile(r"\\[nrt]|~[%&;\[\]]|[|¦>→⇒▸▶►•·#=]")
 
 # No token holds white space, so this stands for a space inside an atom.
 SPACE_IN_ATOM = "␣"
@@ -160,7 +172,7 @@ def is_picture(word: str) -> bool:
 
 
 def is_layout(word: str) -> bool:
-    """A written line break or tab."""
+    """A written line break or tab, or a mark between cells or the steps of a menu."""
     return _LAYOUT.fullmatch(word) is not None
 
 

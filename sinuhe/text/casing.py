@@ -9,7 +9,7 @@ import regex
 
 from sinuhe.text.languages import base_language
 from sinuhe.text.pieces import SENTENCE_ENDS
-from sinuhe.text.word_classes import NAMES
+from sinuhe.text.word_classes import CONTRACTED, NAMES
 
 _PLAIN_WORD = regex.compile(r"'?\p{L}[\p{L}\p{M}\p{N}'‐‑-]*")
 _LONGEST_ACRONYM = 3
@@ -139,6 +139,8 @@ class Truecaser:
         for position in forced_capitals(words) + unknown:
             if is_plain_word(words[position]):
                 result[position] = self._usual_form(words[position])
+        if "'t" in result:  # a small corpus may have "is not" and never "isn't"
+            result = [word if word in self._known else CONTRACTED.get(word.lower(), word) for word in result]
         return result
 
     def _usual_form(self, word: str) -> str:

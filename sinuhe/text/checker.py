@@ -12,9 +12,11 @@ from sinuhe.text.parsing import parse_line, parse_tokens
 from sinuhe.text.segments import Segment
 from sinuhe.text.tags import enclosed_ranges
 from sinuhe.text.tokenizer import Tokenizer
-from sinuhe.text.word_classes import classes_of, is_negative, spelled_numbers
+from sinuhe.text.word_classes import CONTRACTED, classes_of, is_negative, spelled_numbers
 
 _POSITION = regex.compile(r"^%\d+\$")
+_KEY_OR_NAME = regex.compile(r"(?<![\w%{$/.(-])(\p{L}+)_(\p{L}+)(?![\w/])")
+_THOUSANDS = regex.compile(r"(?<=(?<![\d.,])\d{1,3}(?:\s\d{3})*)\s(?=\d{3}(?!\d))")
 _PAIRED = frozenset([QUOTE, *BRACKETS, *BRACKETS.values()])
 _MOST_LISTED = 5
 
@@ -47,7 +49,8 @@ class Checker:
         left = [
             word
             for word in dict.fromkeys(words)
-            if word.replace("-", "").isalpha()
+            if word[0].isalpha()
+            and word.replace("-", "").isalpha()
             and not (word.isupper() and len(word) < 5)
             and word not in terms
             if word not in known and word.lower() not in known and word.capitalize() not in known
@@ -79,7 +82,16 @@ class Checker:
         return parse_line(text, Tokenizer(language), placeholders=self._placeholders)
 
     def _check_sentence(self, source: str, translation: str, terms: Container[str]) -> Iterator[Finding]:
-        before, after = map(self._parse, (source, translation), self._languages)
+        if source.strip() and not translation.strip():
+            yield Finding("untranslated", "The translation is empty.")
+            return
+        if "_" in source:  # speiche_rn
+            translation = _KEY_OR_NAME.sub(
+                lambda word: word[0] if word[0] in source else f"_{word[1]}{word[2]}", translation
+            )
+        before, after = map(
+            self._parse, (_THOUSANDS.sub("", text) for text in (source, translation)), self._languages
+        )
         words = before.words(), after.words()
         if before.atoms or after.atoms:
             yield from self._numbers(before, after)
@@ -92,7 +104,9 @@ class Checker:
                 "key", f"Access keys: {len(after.access_keys)}, for {len(before.access_keys)} in the source."
             )
         if lost := self._lost_negation(*words):
-            yield Finding("negation", f"Nothing seems to translate the negation “{lost}”.")
+            yield Finding(
+                "negation", f"Nothing seems to translate the negation “{CONTRACTED.get(lost, lost)}”."
+            )
         shared = set(words[1]) - {words[0][at] for at in before.kept}
         yield from self.untranslated((word for word in words[0] if word in shared), terms)
 
@@ -101,9 +115,13 @@ class Checker:
         names: dict[str, str] = {}
         for segment in (before, after):
             words = segment.words()
-            own = {at: key for at, key in segment.atoms.items() if is_number(key) or key in UNITS}
-            counts.append(Counter(own.values()))
-            names |= {key: words[at] for at, key in own.items()}
+            amounts = [
+                (key, words[at]) for at, key in segment.atoms.items() if is_number(key) or key in UNITS
+            ]
+            # Each end of 10-20 counts on its own.
+            own = [(part, word) for key, word in amounts for part in key.removeprefix(NUMBER).split()]
+            counts.append(Counter(part for part, _ in own))
+            names |= dict(own)
         missing = counts[0] - counts[1] - self._spelled(after, self._languages[::-1])
         added = counts[1] - counts[0] - self._spelled(before, self._languages)
         yield from _differences(
@@ -112,9 +130,7 @@ class Checker:
 
     def _spelled(self, segment: Segment, languages: tuple[str, str]) -> Counter[str]:
         values = spelled_numbers(*languages)
-        return Counter(
-            f"{NUMBER}{values[word]}" for word in map(str.lower, segment.words()) if word in values
-        )
+        return Counter(str(values[word]) for word in map(str.lower, segment.words()) if word in values)
 
     def _lost_negation(self, source: list[str], target: list[str]) -> str | None:
         own, others = (classes_of(language).negations for language in self._languages)

@@ -16,13 +16,14 @@ _TAG = regex.compile(TAG)
 _TAG_NAME = regex.compile(r"</?([\w:.-]+)")
 _CLOSED_NAME = regex.compile(r"</([\w:.-]{1,61})>")
 _BLOCK = regex.compile(rf"</?(?i:{'|'.join(sorted(BLOCK))})[\s/>]")
-_BREAK = regex.compile(rf"\n|{TAG}")
+_BREAK = regex.compile(rf"\n|(?<=[.!?])(?:\\r|\\n)+|{TAG}")
 _SHORTCUT = regex.compile(r"\t(?:(?i:ctrl|alt|shift|cmd)[+-]\S{1,30}|F\d{1,2})$")
 
 _PICTURE = rf"(?:(?=[\p{{Extended_Pictographic}}\p{{RI}}])\X|{EMOTICON})"
 _LIST_MARKER = (
     r"(?:[-–—*+•‣◦▪●○■□►▶→·>]|#{1,6}|\[[ xX]\]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})\)"
     r"|\d{1,3}(?:\.\d{1,3}){0,4}\.)\s+"
+    r"|--?\w\S{0,60}(?: \S{1,60}){0,3}?\s{2,}|\d{1,2}(?:\.\d{1,2}){2,4} +"  # a line of help; a section
     r"|[•・]|[-–—](?=\p{Lu}(?:\p{Ll}|[ '’]\p{Ll}))"
 )
 _LEADING = regex.compile(
@@ -51,10 +52,10 @@ def is_formatting(text: str, closed: Container[str]) -> bool:
 def line_spans(text: str) -> Iterator[Span]:
     """What lies between line breaks and HTML's block tags, without its margins. Wrapped lines are one."""
     start = 0
-    if "\n" in text or "<" in text:
+    if "\n" in text or "<" in text or "\\" in text:
         wrapped = {match.end() for match in _WRAPPED.finditer(text)}
         for match in _BREAK.finditer(text):
-            if match.end() not in wrapped and (match[0] == "\n" or _BLOCK.match(match[0])):
+            if match.end() not in wrapped and (match[0][0] != "<" or _BLOCK.match(match[0])):
                 yield from _without_margins(text, start, match.start())
                 start = match.end()
     yield from _without_margins(text, start, len(text))

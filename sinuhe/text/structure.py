@@ -17,11 +17,12 @@ from sinuhe.text.atoms import (
     is_told_by_order,
     key_of,
 )
+from sinuhe.text.pieces import SENTENCE_ENDS
 from sinuhe.text.segments import Segment
 from sinuhe.text.tags import enclosed_ranges
 
 REACH = 7  # an order between tokens further apart needs no rule: neither a biphrase nor a jump spans them
-_CONNECTORS = frozenset("-–/:.,x")
+_DASHES = frozenset("-–—−")
 
 
 class Structure(NamedTuple):
@@ -42,7 +43,8 @@ class Structure(NamedTuple):
         return [self.keys[at] for at in span if at in self.keys] == [*filter(None, map(key_of, words))]
 
 
-PLAIN = Structure({}, set(), [], {})
+# Most pieces have one of these. In a sentence, the full stop comes last.
+PLAIN, SENTENCE = Structure({}, set(), [], {}), Structure({}, set(), [], {})
 
 
 def structures_of(segment: Segment) -> list[Structure]:
@@ -52,7 +54,7 @@ def structures_of(segment: Segment) -> list[Structure]:
             if piece[-1] in FINAL_MARKS:
                 break
         else:
-            return [PLAIN] * len(segment.pieces)
+            return [SENTENCE if piece[-1] in SENTENCE_ENDS else PLAIN for piece in segment.pieces]
     line = _Line(segment)
     return [line.structure(piece) for piece in segment.ranges()]
 
@@ -66,6 +68,7 @@ class _Line:
         self._keys = {at: key for at, key in segment.atoms.items() if at not in dictated}
         self._pairs = [range(a, b + 1) for a, b in segment.pairs.items() if dictated.isdisjoint((a, b))]
         self._paired = {at for pair in self._pairs for at in (pair[0], pair[-1])}
+        self._kept = set(segment.kept) - dictated
         self._tagged = list(enclosed_ranges(segment.tags, len(self._words)))
 
     def structure(self, piece: range) -> Structure:
@@ -83,7 +86,15 @@ class _Line:
             builder.order([first], [second])
         for run in self._runs(keys, piece):
             builder.chain(run)
-            builder.voiced.update(at for at in run[1:-1] if at not in keys)
+            for at in (
+                at
+                for at in run[:-1]
+                if at not in keys and at + 1 in keys and not is_picture(self._words[at + 1])
+            ):
+                if self._words[at] in _DASHES and not any(at in term for term in self._terms):
+                    keys[at] = self._words[at]
+                elif at - 1 in keys:
+                    builder.voiced.add(at)
         self._anchor(builder, keys, piece)
         return builder.finish(keys)
 
@@ -122,13 +133,17 @@ class _Line:
             return False
         before, key = keys.get(position - 1, ""), keys.get(position, "")
         if before and key:
-            return glued or all(is_number(each) or each in UNITS for each in (before, key))
+            return glued or all(is_number(each) or each in UNITS or each == "/" for each in (before, key))
         if key and is_picture(words[position]):
             return True
-        connector = position - 1 if key else position
-        if words[connector] in _CONNECTORS and connector - 1 in keys and connector + 1 in keys:
-            return self._glued[connector + 1] or words[connector] in "-–/x"
-        return False
+        if words[position - 1] in _DASHES and is_number(key):  # it may be a sign
+            return True
+        # One word or mark between two values: 1 of 20, %s:%d.
+        between = position - 1 if key else position
+        return between not in keys and all(self._is_value(at) for at in (between - 1, between + 1))
+
+    def _is_value(self, position: int) -> bool:
+        return is_number(self._keys.get(position, "")) or position in self._kept
 
     def _anchor(self, builder: "_Builder", keys: dict[int, str], piece: range) -> None:
         """What stays first or last, and what nothing moves across."""
@@ -141,6 +156,8 @@ class _Line:
             keys.setdefault(last, FINAL_MARKS[self._words[last]])
         if last in keys and (self._words[last] in FINAL_MARKS or is_picture(self._words[last])):
             walls.append(last)
+        elif self._words[last] in SENTENCE_ENDS:
+            builder.wall(last)
         for position in walls:
             builder.wall(position)
             builder.wall(position + 1)

@@ -54,6 +54,8 @@ _FUNCTION = {
     "zh": "的 了 着 过 是 在 和 与 把 被 地 得 之 个 這 这 那 一 吗 呢 吧 请 将 为 于 所 其 "
     "個 與 為 於 請 將",
 }
+_AUXILIARIES = "is are was were do does did has have had could would should must need"
+CONTRACTED = {f"{word}n": word for word in _AUXILIARIES.split()} | {"won": "will", "'t": "not"}
 NAMES = ("May", "Will", "US", "IT", "WHO", "AM", "UN", "DE", "ES", "ER")  # only spelt like function words
 _NEGATIONS = {
     "en": "not 't n't no never none nothing nobody nowhere neither nor cannot without non",

@@ -5,8 +5,10 @@ from collections.abc import Container, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+import regex
+
 from sinuhe.text.accelerators import put_key
-from sinuhe.text.atoms import APOSTROPHES, FINAL_MARKS, QUOTE, UNITS, is_number, key_of
+from sinuhe.text.atoms import APOSTROPHES, DICTIONARY_SCRIPTS, FINAL_MARKS, QUOTE, UNITS, is_number, key_of
 from sinuhe.text.casing import capitalised, first_word, is_in_capitals, is_plain_word, is_shouted, upper
 from sinuhe.text.pieces import SENTENCE_ENDS
 from sinuhe.text.segments import Output, Segment
@@ -15,6 +17,10 @@ from sinuhe.text.spans import Span
 from sinuhe.text.tags import Tag, place_tags, share_out, write_gap
 from sinuhe.text.tokenizer import Token
 from sinuhe.text.wrapping import wrap
+
+_CANNOT_LEAD = frozenset(",.;、。")
+_NO_FULL_STOPS = regex.compile(rf"[{DICTIONARY_SCRIPTS}]")
+_LONGEST_TERM = 2  # in words
 
 
 class Written(NamedTuple):
@@ -85,6 +91,8 @@ class _Line:
             and origins[-2] is None
         ):
             texts[-2] = gaps[-2] = ""  # the model closed a sentence before its question mark
+        if len(texts) > 1 and texts[0] in _CANNOT_LEAD and self._source[0] != texts[0]:
+            texts[0] = gaps[1] = ""
         if segment.tags:
             self._put_tags(gaps)
         if "\n" in segment.line:
@@ -106,11 +114,16 @@ class _Line:
             and (self._copied[at] or key_of(words[at]) or words[at] in APOSTROPHES)
         }
         opens: dict[int, bool] = {}
-        for pair in segment.pairs.items():
+        outer_end, outer = 0, ""
+        for pair in sorted(segment.pairs.items()):
             if pair[0] in places and pair[1] in places:
                 first, last = places.pop(pair[0]), places.pop(pair[1])
                 written = segment.tokens[pair[0]].text, segment.tokens[pair[1]].text
                 words[first], words[last] = self._spacing.quotes.matched((words[first], words[last]), written)
+                if segment.atoms[pair[0]] == QUOTE and pair[0] >= outer_end:
+                    outer_end, outer = pair[1], words[first]
+                elif words[first] == outer and pair[0] < outer_end:  # a quotation within one
+                    words[first], words[last] = written if written[0] != outer else ("'", "'")
                 self._copied[first] = self._copied[last] = False
                 opens |= {first: True, last: False} if segment.atoms[pair[0]] == QUOTE else {}
         for source, at in places.items():
@@ -155,7 +168,8 @@ class _Line:
             if self._sources[at] in stressed and not self._copied[at] and is_plain_word(self._words[at]):
                 texts[at] = upper(texts[at], language)
         start = self._opening_placeholders(sentence, written)
-        first = first_word(self._words[places.start : places.stop], start)
+        own = self._words[places.start : places.stop]
+        first = first_word(own, start or int(bool(own) and own[0] in _CANNOT_LEAD))
         if first is not None and _opens_with_capital(written[start:]):
             text = texts[at := places[first]]
             if not self._copied[at] and text.islower() and is_plain_word(self._words[at]):
@@ -193,4 +207,6 @@ def _opens_with_capital(words: Sequence[str]) -> bool:
         and words[first][0].lower() != words[first][0].upper()
     ):
         return not words[first].islower()
+    if len(words) > _LONGEST_TERM and _NO_FULL_STOPS.match(words[-1]):
+        return True
     return not SENTENCE_ENDS.isdisjoint(words[-2:])

@@ -157,3 +157,10 @@ def test_one_word_may_stand_for_two(tmp_path):
     options = sinuhe.Options(nbest=20, memory=False)
     lists = translator.translate_batch(["Kunde Nummer", "nicht gültig"], options)
     assert {"customernumber", "invalid"} <= {each.text for nbest in lists for each in nbest}
+
+
+def test_the_full_stop_comes_last(case):
+    words = [*case.decoder.source.words[:4], "."]
+    problem = case.decoder.pose([words])
+    results = case.decoder.solve(problem, "beam", weight_vector({"distortion": -3}), nbest=20)
+    assert set(results.words["source"][results.word_offsets[1:] - 1].tolist()) == {4}

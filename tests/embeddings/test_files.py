@@ -138,7 +138,7 @@ def test_dictionaries_split_at_tabs_or_spaces(tmp_path):
     [
         ("a b\nc,d\n", "line 2: 'c,d' has no translation"),
         ("\n", "no pairs"),
-        ("a b\rc d", "line 1: a lone CR"),
+        ("a b\rc d", "line 1: its lines end with CR alone"),
     ],
 )
 def test_bad_dictionaries_are_explained(tmp_path, text, message):

@@ -7,6 +7,7 @@ import numpy as np
 import model_reference as reference
 import sinuhe
 from corpus_helpers import write
+from sinuhe.decode.roles import LETTERS
 from sinuhe.model.chains import new_chart
 from sinuhe.model.features import score_occurrences
 from sinuhe.model.training_set import TrainingSet
@@ -39,7 +40,8 @@ class Case:
         )
         self.weights = np.random.default_rng(seed).normal(0.5, 1, len(TrainingSet(self.directory).counts))
         self.decoder = load_decoder(self.directory, self.weights)
-        self.decoder.roles.source["role"] = 0  # random links would rule out most of the table
+        self.decoder.roles.source["role"] = LETTERS  # random links would rule out most of the table
+        self.decoder.roles.target["role"] = LETTERS
         self.model = self.decoder.biphrases.model
         self.table = reference.biphrases_of(self.decoder.biphrases.phrases)
 

@@ -1,5 +1,6 @@
 """Markup, line breaks and glossaries, through both decoders."""
 
+import re
 import unicodedata
 
 import pytest
@@ -59,8 +60,8 @@ def test_unnumbered_placeholders_keep_their_order_when_the_decoder_would_swap_th
     with directory.writing("tune") as stage:
         stage.save_json("weights", weights)
     translator = sinuhe.load(toy_copy)
-    assert translator.translate("Hund {0} Katze {1} Kind").endswith("{0}")
-    for translation in translator.translate_batch(["Hund %s Katze %d Kind"], Options(nbest=5))[0]:
+    assert re.findall(r"\d", translator.translate("Hund {0} die Katze {1}")) == ["1", "0"]
+    for translation in translator.translate_batch(["Hund %s die Katze %d"], Options(nbest=5))[0]:
         assert translation.text.index("%s") < translation.text.index("%d")
 
 

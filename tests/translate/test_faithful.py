@@ -18,6 +18,20 @@ from faithfulness import broken, make_case
 MODES = ("beam", "vanilla")
 ATOMS = [
     *(
+        ".5",
+        "-.25",
+        "-$20",
+        "10 – 20",
+        "- 5",
+        "Ctrl+Shift+S",
+        "%(das Haus)s",
+        "5%s",
+        "% 5ld",
+        "~5,'0D",
+        "[quant,_1,Haus]",
+    ),
+    *("-I/usr/Haus", "<!-- das Haus -->", "text/plain", "Haus=rote", "Haus[i]"),
+    *(
         "-5",
         "−12,5",
         "+3",
@@ -73,6 +87,9 @@ def test_an_atom_comes_out_once_and_whole(translator, mode):
     ("source", "expected"),
     [
         ("13", "13"),
+        ("| Der Hund | die Katze |", "| The dog | the cat |"),
+        ("  -h, --hund     der Hund", "  -h, --hund     the dog"),
+        ("Der Hund sieht das Haus.\\nDie Katze", "The dog sees the house.\\nThe cat"),
         ("00:00:01,000 --> 00:00:02,000", "00:00:01,000 --> 00:00:02,000"),
         ("( ... ) %s", "( ... ) %s"),
         ("- Der Hund malt das Haus.", "- The dog paints the house."),
@@ -123,6 +140,10 @@ def test_no_pair_is_emptied(translator, mode):
     )
     text = translator.translate("Der Hund sieht das Haus <b>doch</b>.", mode=mode, memory=False)
     assert "<b>" in text and "<b></b>" not in text
+
+
+def test_two_values_are_kept_apart(translator):
+    assert len(translator.translate("Der Hund sieht 1 doch 20").split()) == 6
 
 
 def test_a_term_follows_the_case_of_its_line_and_keeps_its_tags(translator):
