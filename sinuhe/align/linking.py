@@ -23,7 +23,7 @@ class Thresholds(NamedTuple):
 
 # A small corpus translates better with generous links, and a large one can afford to be exact.
 _SMALL_WORDS, _GENEROUS = 600_000, Thresholds(0.1, 0.7, 0.2)
-_LARGE_WORDS, _EXACT = 5_000_000, Thresholds(0.2, 0.9, 0.7)
+_LARGE_WORDS, _EXACT = 5_000_000, Thresholds(0.2, 0.97, 0.8)
 
 FALL = 0.7  # of the final step's threshold, from one sweep to the next
 
