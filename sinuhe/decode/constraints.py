@@ -15,7 +15,7 @@ from sinuhe.text.structure import PLAIN, SENTENCE, Structure
 
 # What a `Structure` says of a token. `is_bound`: anything at all, the edge of a zone included.
 DEMAND = np.dtype([("code", "i4"), ("needs", "u1"), ("voiced", "?"), ("is_bound", "?")], align=True)
-_LONGEST_LABEL = 10  # in tokens. So short a text can spare no word, and has none to add.
+_LONGEST_LABEL = 8  # in tokens. So short a text can spare no word, and has none to add.
 _LINKS = BORROWED - 1
 
 

@@ -72,7 +72,7 @@ def judge(roles: Roles, phrases: Phrases, biphrase: int, count: int) -> int:
             if _is_invented(roles, source, target, as_int(links[token]), token):
                 verdict |= UNFAITHFUL
             is_unlinked_content = links[token] & BORROWED and roles.target[target[token]].role & CONTENT
-            if is_unlinked_content and len(source) == 1 and not roles.source[source[0]].role & CONTENT:
+            if is_unlinked_content and not roles.source[source[first_link(links[token])]].role & CONTENT:
                 verdict |= LOOSE
             if is_atom(roles, phrases, biphrase, first + token):
                 verdict |= WRITES_ATOMS

@@ -159,9 +159,7 @@ def _pattern(conventions: Conventions) -> "regex.Pattern[str]":
     alternatives = [
         # Most tokens; the rest of the list would find the same.
         rf"{letter}++(?= |$|, |\.$)|[.,](?= |$)",
-        CODE,
-        TAG,
-        PLACEHOLDER,
+        rf"(?!\p{{L}}(?:[\p{{L}}']|-\p{{Ll}})*+[.,;:!?]?(?: |$))(?:{CODE}|{TAG}|{PLACEHOLDER})",
         rf"[\w&&[{DICTIONARY_SCRIPTS}]]+",
         rf"(?:{'|'.join(conventions.abbreviations.split())})\.(?= )",
         r"(?:\p{L}\.){2,8}(?![\w.])",  # U.S., z.B.
