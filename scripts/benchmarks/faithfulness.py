@@ -55,7 +55,8 @@ class Case(NamedTuple):
 
 
 def make_case(sentence: str, generator: random.Random) -> Case:
-    words, atoms, pairs = sentence.split(), [], []
+    words, atoms = sentence.split(), []
+    pairs: list[tuple[str, str]] = []
     for _ in range(generator.randint(0, 3)):
         kind = generator.choice(list(_ATOMS))
         atoms.append((kind, generator.choice(_ATOMS[kind])))

@@ -70,9 +70,9 @@ def lost_words(
     source: str, translation: sinuhe.Translation, stems: dict[str, set[str]], function: set[str]
 ) -> list[str]:
     text, linked = translation.text, set[int]()
-    for word in translation.words:
-        if tokens(text[slice(*word.span)]) - function or text[slice(*word.span)].isdigit():
-            linked.update(at for span in word.sources for at in range(*span))
+    for each in translation.words:
+        if tokens(text[slice(*each.span)]) - function or text[slice(*each.span)].isdigit():
+            linked.update(at for span in each.sources for at in range(*span))
     plain = re.sub("[_&~]", "", text.lower())
     return [
         match[0]
