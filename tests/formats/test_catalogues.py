@@ -173,3 +173,8 @@ def test_a_qt_file_is_a_corpus_once_it_is_reviewed(tmp_path):
     path.path.write_text(after(SAMPLES["a.ts"]).replace(' type="unfinished"', ""))
     pairs = [pair[:2] for pair in read_corpus(path, "en", "ru", skipped)]
     assert pairs[1:] == [("it's &far", "IT'S &FAR"), ("done", "готово"), *[("%n files", "%n FILES")] * 3]
+
+
+def test_android_keeps_the_bare_quotes_of_a_tag_in_cdata(tmp_path):
+    content = android('<string name="a"><![CDATA[<a href="x">1</a> go]]></string>')
+    assert '<a href="x">' in filled(tmp_path / "strings.xml", content)[0].lower()

@@ -16,6 +16,7 @@ from sinuhe.text.messages.patterns import CATEGORIES
 
 _REFERENCE = re.compile(r"\s*(?:@(?:null|empty|[*+]?[\w.:]+/\S+)|\?[\w.:/]+)\s*")
 _SYNTAX = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\.|"|[ \t\n]+', re.DOTALL)
+_TAG_WITH_BARE_QUOTES = re.compile(r'(?:<|&lt;)\w+(?: [\w-]+="[^"\\<>]*")+')
 _ESCAPES = {"\\": r"\\", "'": r"\'", '"': r"\"", "\n": r"\n", "\t": r"\t"}
 _SPACE = " \t\n"
 
@@ -128,5 +129,7 @@ def _write(content: Masked, for_xml: Callable[[str], str], source: str, translat
         return None
     if not quote:
         value = re.sub(r"\A(<!\[CDATA\[)? | (\]\]>)?\Z", r"\1\\u0020\2", value)
+    for tag in _TAG_WITH_BARE_QUOTES.findall(source):  # Android drops those, but the file keeps them
+        value = value.replace(tag.replace('"', ""), tag)
     before, _, after = source.partition(core)
     return before + quote + value + quote + after
