@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -48,7 +49,7 @@ class PoolTasks(Tasks):
     ) -> Iterator[Result]:
         with self._job_folder() as folder:
             pieces = list(self.map(_split_to_files, chunks, split, partitions, folder, *shared))
-            columns = ([piece[number] for piece in pieces] for number in range(partitions))
+            columns = ([piece.on_disk[number] for piece in pieces] for number in range(partitions))
             yield from self.map(_merge_from_files, columns, merge, *shared)
 
     def release(self) -> None:
@@ -111,11 +112,18 @@ def _run(task: Callable[..., Any], chunk: Any, shared: tuple[Any, ...], folder: 
     return spill(task(chunk, *map_back(shared)), folder)
 
 
+@dataclass(frozen=True)
+class _Pieces:
+    """Hides a chunk's spilled pieces from `take_back`, which would load the whole shuffle into the parent."""
+
+    on_disk: list[Any]
+
+
 def _split_to_files(
     chunk: Any, split: Callable[..., Any], partitions: int, folder: Path, *shared: Any
 ) -> Any:
     # There are chunks × partitions pieces, so even small ones add up.
-    return spill(list(split(chunk, partitions, *shared)), folder, least_bytes=1024)
+    return _Pieces(spill(list(split(chunk, partitions, *shared)), folder, least_bytes=1024))
 
 
 def _merge_from_files(pieces: list[Any], merge: Callable[..., Result], *shared: Any) -> Result:

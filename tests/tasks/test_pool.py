@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
+import numpy as np
 import psutil
 import pytest
 
@@ -63,6 +64,18 @@ def test_partitions_wait_on_disk_even_with_one_worker(tmp_path):
         on_disk = sum(path.stat().st_size for path in tmp_path.rglob("*.npy"))
         assert on_disk == pytest.approx(next(results).nbytes, rel=0.01)
         assert not list(tmp_path.rglob("*.npy"))
+
+
+def test_partitions_do_not_pass_through_the_parent_of_several_workers(tmp_path):
+    chunks = [np.arange(200_000)] * 30
+    with open_tasks(2, MEMORY, tmp_path) as tasks:
+        results = tasks.shuffle(jobs.split_by_remainder, chunks, jobs.pieces_are_plain, 20, 1)
+        assert next(results)
+        on_disk = 0
+        for path in tmp_path.rglob("*.npy"):
+            with suppress(FileNotFoundError):  # a worker has just taken it
+                on_disk += path.stat().st_size
+        assert on_disk > 0.7 * sum(chunk.nbytes for chunk in chunks)
 
 
 def test_a_killed_worker_is_reported_and_replaced(tmp_path):
