@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from sinuhe.errors import InputError, SinuheError
 
 if TYPE_CHECKING:
+    from sinuhe.align.aligner import Aligner
     from sinuhe.evaluate.evaluation import evaluate
     from sinuhe.evaluate.scoring import Scores, score
     from sinuhe.train.run import train
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from sinuhe.translate.results import Translation
 
 __all__ = [
+    "Aligner",
     "InputError",
     "Options",
     "RemoteTranslator",
@@ -33,6 +35,7 @@ __all__ = [
 
 # Imported on first use, so that commands which need no kernel do not wait for Numba.
 _MODULES = {
+    "Aligner": "align.aligner",
     "Options": "translate.options",
     "RemoteTranslator": "translate.remote",
     "Scores": "evaluate.scoring",

@@ -58,7 +58,7 @@ def train(
     schedule: Annotated[str | None, Option(help="adagrad (default) or inverse-time.")] = None,
     learning_rate: Annotated[float | None, Option(help="[default: the schedule's own]")] = None,
     batch_size: Annotated[
-        int | None, Option(help="Sentences for each gradient. [default: 64 to 256]")
+        int | None, Option(help="Sentences for each local step. [default: 64 to 1,024]")
     ] = None,
     epochs: Annotated[int | None, Option(help="At most. [default: 10]")] = None,
     workers: Workers = None,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sinuhe.errors import InputError
 from sinuhe.progress import log
-from sinuhe.storage.directory import MANIFEST, STAGES, ModelDirectory, StageWriter, locked
+from sinuhe.storage.directory import MANIFEST, SCRATCH, STAGES, ModelDirectory, StageWriter, locked
 from sinuhe.tasks.base import Tasks
 from sinuhe.tasks.open import open_tasks
 from sinuhe.tasks.resources import bytes_of, default_workers, memory_for_data, workers_within
@@ -21,8 +21,6 @@ from sinuhe.train.stages.lm import build_language_model
 from sinuhe.train.stages.prepare import prepare
 from sinuhe.train.stages.tune import tune_features
 from sinuhe.train.stages.weights import train_weights
-
-_SCRATCH = ".scratch"
 
 
 class Resources(NamedTuple):
@@ -89,7 +87,7 @@ def train(
 
 
 def _run_stages(directory: ModelDirectory, inputs: Inputs, resources: Resources, until: str | None) -> None:
-    workers, scratch = max(resources.workers, 1), directory.root / _SCRATCH
+    workers, scratch = max(resources.workers, 1), directory.root / SCRATCH
     shutil.rmtree(scratch, ignore_errors=True)
     memory = memory_for_data(resources.memory, 1 if resources.cluster else workers)
     with open_tasks(workers, memory, scratch, resources.cluster, resources.insecure) as tasks:
