@@ -35,7 +35,9 @@ def train(options: argparse.Namespace) -> TrainedModel:
     name = f"{options.pairs or 'all'}-pairs"
     if options.copies > 1:
         name += f".{options.copies}-copies"
-        larger = recombine(files["--source"], files["--target"], options.copies, options.work / "europarl.fr-en" / name)
+        larger = recombine(
+            files["--source"], files["--target"], options.copies, options.work / "europarl.fr-en" / name
+        )
         files = dict(zip(files, larger, strict=True))
     files |= {"--dev-source": find(folder, "dev.fr"), "--dev-target": find(folder, "dev.en")}
     trainer = Trainer(options.work, options.workers, options.retrain)

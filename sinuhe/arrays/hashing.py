@@ -19,13 +19,13 @@ def mix(state: int, value: int) -> int:
 
 
 @inline
-def _home_slot(index: np.ndarray, key: int) -> int:
+def home_slot(index: np.ndarray, key: int) -> int:
     return (((mix(0, key) >> 16) & 0x7FFFFFFF) * len(index)) >> 31
 
 
 @inline
-def _slot_of(index: np.ndarray, key: int) -> int:
-    slot = _home_slot(index, key)
+def slot_of(index: np.ndarray, key: int) -> int:
+    slot = home_slot(index, key)
     while index[slot, 1] != ABSENT and index[slot, 0] != key:
         slot = slot + 1 if slot + 1 < len(index) else 0
     return slot
@@ -33,35 +33,14 @@ def _slot_of(index: np.ndarray, key: int) -> int:
 
 @inline
 def find(index: np.ndarray, key: int) -> int:
-    """The position that the key had in `build_index`, or ABSENT."""
-    return index[_slot_of(index, key), 1]
-
-
-@kernel
-def build_index(keys: np.ndarray) -> np.ndarray:
-    """int64[slots, 2] of (key, position), for distinct int64 keys."""
-    index = np.full((len(keys) * 5 // 3 + 1, 2), ABSENT, np.int64)
-    for position in range(len(keys)):
-        slot = _slot_of(index, keys[position])
-        index[slot, 0] = keys[position]
-        index[slot, 1] = position
-    return index
+    """The position of a key in an index, which is int64[slots, 2] of (key, position), or ABSENT."""
+    return index[slot_of(index, key), 1]
 
 
 @kernel
 def find_all(index: np.ndarray, keys: np.ndarray) -> np.ndarray:
     positions = np.empty(len(keys), np.int32)
     for number in range(len(keys)):
-        prefetch(index, _home_slot(index, keys[min(number + _LOOK_AHEAD, len(keys) - 1)]))
+        prefetch(index, home_slot(index, keys[min(number + _LOOK_AHEAD, len(keys) - 1)]))
         positions[number] = find(index, keys[number])
     return positions
-
-
-def sum_by_key(keys: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first position of each distinct key, in ascending order of keys, and the sum of its counts."""
-    if not len(keys):
-        return np.zeros(0, np.int64), counts
-    order = np.argsort(keys)
-    ordered = keys[order]
-    starts = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1])))
-    return np.minimum.reduceat(order, starts), np.add.reduceat(counts[order], starts)

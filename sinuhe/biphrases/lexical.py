@@ -65,7 +65,7 @@ def _linked_words(sources: int, targets: int, pairs: AlignedPairs) -> np.ndarray
 
 
 @inline
-def _link_count(table: LexicalTable, source: int, target: int) -> float:
+def link_count(table: LexicalTable, source: int, target: int) -> float:
     low, high = table.offsets[source], table.offsets[source + 1]
     stop = high
     while low < high:
@@ -88,7 +88,7 @@ def _forward_score(table: LexicalTable, source: np.ndarray, target: np.ndarray, 
         for place in range(1 if links[position] & BORROWED else len(source)):
             if links[position] & (BORROWED | 1 << place):
                 word = nothing if links[position] & BORROWED else source[place]
-                total += _link_count(table, word, target[position]) / table.source_totals[word]
+                total += link_count(table, word, target[position]) / table.source_totals[word]
                 linked += 1
         score += np.log(max(total / linked, _FLOOR))
     return score
@@ -103,7 +103,7 @@ def _reverse_score(table: LexicalTable, source: np.ndarray, target: np.ndarray, 
         for position in range(len(target)):
             if links[position] & (1 << place) and not links[position] & BORROWED:
                 word = nothing if target[position] == SILENT else target[position]
-                total += _link_count(table, source[place], word) / table.target_totals[word]
+                total += link_count(table, source[place], word) / table.target_totals[word]
                 linked += 1
         score += np.log(max(total / linked, _FLOOR))
     return score

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.arrays.compiled import kernel, lean, prefetch
-from sinuhe.arrays.hashing import ABSENT, HASH_SEED, _home_slot, _slot_of, find_all, mix
+from sinuhe.arrays.hashing import ABSENT, HASH_SEED, find_all, home_slot, mix, slot_of
 from sinuhe.arrays.ragged import Ragged
 from sinuhe.biphrases.table import MAX_SOURCE, SPAN_STRIDE
 from sinuhe.tasks.scratch import Scratch
@@ -20,7 +20,7 @@ class Numbering(NamedTuple):
 
 
 def index_of(keys: np.ndarray, scratch: Scratch) -> np.ndarray:
-    """What `build_index` gives, as a scratch array. A repeated key has its last position."""
+    """A hash table of the keys, as a scratch array. A repeated key has its last position."""
     index = scratch.zeros((len(keys) * 5 // 3 + 1, 2), np.int64)
     index.fill(ABSENT)
     _fill_index(index, keys)
@@ -30,8 +30,8 @@ def index_of(keys: np.ndarray, scratch: Scratch) -> np.ndarray:
 @lean
 def _fill_index(index: np.ndarray, keys: np.ndarray) -> None:
     for position in range(len(keys)):
-        prefetch(index, _home_slot(index, keys[min(position + _LOOK_AHEAD, len(keys) - 1)]))
-        slot = _slot_of(index, keys[position])
+        prefetch(index, home_slot(index, keys[min(position + _LOOK_AHEAD, len(keys) - 1)]))
+        slot = slot_of(index, keys[position])
         index[slot, 0], index[slot, 1] = keys[position], position
 
 

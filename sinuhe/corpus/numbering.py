@@ -163,5 +163,5 @@ class TextCollector:
     def _count(self, token_arrays: Sequence[np.ndarray]) -> np.ndarray:
         counts = np.zeros(len(self._vocabulary), np.int64)
         for tokens in token_arrays:
-            counts += np.bincount(tokens, minlength=len(counts))
+            np.add.at(counts, tokens, 1)
         return counts

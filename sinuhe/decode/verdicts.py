@@ -6,7 +6,7 @@ A wrong or missing link in training gives biphrases that drop a word, such as "C
 import numpy as np
 
 from sinuhe.arrays.compiled import as_int, inline, routine
-from sinuhe.biphrases.lexical import _link_count as link_count
+from sinuhe.biphrases.lexical import link_count
 from sinuhe.biphrases.table import BORROWED, SILENT, Phrases
 from sinuhe.decode.roles import (
     APOSTROPHE,

@@ -90,7 +90,7 @@ class Tokenizer:
         return found + self._between(text[done:]), marks
 
     def _between(self, text: str) -> list[str]:
-        found = self._pattern.findall(text)
+        found = self._pattern.findall(text, concurrent=False)
         if not text.isascii() and _NEEDS_A_DICTIONARY.search(text):
             return [word for run in found for word in self._by_dictionary(run)]
         return found
@@ -181,4 +181,4 @@ def _pattern(conventions: Conventions) -> "regex.Pattern[str]":
         joiners.append("'")
     opening = rf"(?:(?<![\w&]){access_key}|{SIGN})?(?![\p{{M}}\u200d])"
     alternatives += [rf"{opening}{letter}+(?:(?:{'|'.join(joiners)}){letter}+)*", _SYMBOL]
-    return regex.compile("|".join(alternatives), regex.VERSION1)
+    return regex.compile(f"(?! )(?:{'|'.join(alternatives)})", regex.VERSION1)

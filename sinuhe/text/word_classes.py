@@ -19,7 +19,7 @@ class WordClasses(NamedTuple):
 
 
 _FUNCTION = {
-    "en": "a an the this that these those of to in on at by for from with as into onto about up out down off "
+    "en": "a an the this that these those of to in on at by for from with as into onto about "
     "be is are was were been being am 's 're 'm 've 'd 'll do does did doing have has had having will would "
     "shall should can could may might it its i you your we our us me my he his him she her they their them "
     "there here which who whom whose what so then than any some one such itself please and s don doesn didn "
