@@ -138,7 +138,7 @@ def key_of(word: str) -> str:
     """Empty for a word or plain punctuation. An atom may be translated only by a token with its key."""
     if word.isalpha() or _NUMBERED_NAME.fullmatch(word):
         return ""
-    if word.startswith(("&apos;", "&quot;")):  # as Moses's tokeniser writes them
+    if "&apos;" in word or word == "&quot;":  # as Moses's tokeniser writes them
         word = html.unescape(word)
     if word in QUOTES:
         return QUOTE

@@ -216,7 +216,7 @@ def test_a_full_disk_and_an_altered_checkpoint(untrained, toy_model):
         resource.prlimit(server.child.process.pid, resource.RLIMIT_FSIZE, (1000, 1000))
         server.connection.send("push", IDS + CHANGE, batch=1, **fields)
         assert server.child.process.wait(SLOW) == 1
-        assert "File too large" in str(server.child.failure())
+        assert "is full" in str(server.child.failure())
 
     saved = untrained / "checkpoint" / "shard-1-of-1.b"
     content = saved.read_bytes()

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpus_helpers import prepared
-from sinuhe.text.atoms import SPACE_IN_ATOM
+from sinuhe.text.atoms import SPACE_IN_ATOM, key_of
 from sinuhe.text.processor import TextProcessor
 from sinuhe.text.segments import Output
 from sinuhe.text.tokenizer import Tokenizer
@@ -211,3 +211,10 @@ def test_tags_stay_well_nested_under_any_alignment(processor, line, generator):
 def test_deep_nesting_needs_no_recursion(processor):
     line = "<b>" * 1500 + "dog" + "</b>" * 1500
     assert copy_all(processor, line) == line
+
+
+@pytest.mark.parametrize(
+    "word", ["l&apos;", "&apos;s", "aujourd&apos;hui", "qu'", "est-ce", "m.", "@-@", "...", "co2"]
+)
+def test_words_of_tokenised_text_are_not_atoms(word):
+    assert key_of(word) == ""
