@@ -82,6 +82,13 @@ def test_threads_get_what_a_local_model_gives(service, local):
     assert results == [local.translate_batch(*job) for job in jobs]
 
 
+def test_placeholders_and_findings_pass_through_predict_clients(service):
+    options = Options(placeholders=[r"@\(\w+\)"])
+    [[translation]] = service.remote.translate_batch(["Der Hund sieht @(Haus) und -5 Xyzzy."], options)
+    assert "@(Haus)" in translation.text and "-5" in translation.text
+    assert [finding.kind for finding in translation.findings] == ["untranslated"]
+
+
 def test_the_commands_take_a_server(service, local, tmp_path, cli):
     source, place = write(tmp_path / "source", LINES[:40]), ("--server", service.server.address)
     output = cli("translate", *place, "-i", source).stdout.splitlines()

@@ -74,7 +74,8 @@ def prepare(inputs: Inputs, settings: Settings, stage: StageWriter, tasks: Tasks
         dev_words[side] = [line for text in dev.texts(side) for line in text.lines()]
         if not settings.tokenized:
             stage.save_json(f"text-{side}-capitals", capitals)
-            dev_words[side] = list(map(Truecaser(vocabulary.ids, capitals), dev_words[side]))
+            truecase = Truecaser(vocabulary.ids, capitals, getattr(settings, f"{side}_language"))
+            dev_words[side] = list(map(truecase, dev_words[side]))
     stage.save_json("dev", dev_words)
     if not settings.tokenized:
         stage.save_json("text-target-spacing", habits_from(train.spacing))
