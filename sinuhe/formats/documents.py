@@ -21,6 +21,8 @@ class Gap(NamedTuple):
     # What the file has against a translation, such as its length. Another one is then looked for.
     objection: Callable[[str], Finding | None] = lambda text: None
     takes_notes: bool = False
+    # Format 1 stored a message with its escapes. That text, if it is another, and what undoes them.
+    escaped: tuple[str, Callable[[str], str]] | None = None
 
 
 class Document(Protocol):

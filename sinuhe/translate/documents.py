@@ -102,6 +102,10 @@ def _fill(
         if text != best.text and (check := getattr(translator, "check", None)):
             best = replace(best, findings=tuple(check(gap.text, text, placeholders=options.placeholders)))
         best = replace(best, text=text)
+    if best.origin == "model" and gap.escaped and options.memory:
+        ((stored,),) = translator.translate_stream([gap.escaped[0]], options)
+        if stored.origin != "model":
+            best = replace(stored, text=gap.escaped[1](stored.text))
     objection = gap.objection(best.text)
     # A person's wording is not given up for the model's only because it is long.
     if objection and best.origin == "model" and (found := _fill_otherwise(gap, best, translator, options)):

@@ -194,3 +194,11 @@ def test_a_length_limit_gives_an_alternative_or_a_note(tmp_path, origin, limit, 
     (entry,) = polib.pofile(text)
     assert (entry.msgstr, report.findings) == (written, findings)
     assert (f"7 characters, but the limit is {limit}" in entry.tcomment) == bool(findings)
+
+
+def test_a_message_that_format_1_stored_with_its_escapes_is_remembered(tmp_path):
+    source, output = tmp_path / "a.po", tmp_path / "b.po"
+    source.write_text('#, java-format\nmsgid "Can\'\'t open {0}"\nmsgstr ""\n')
+    translator = Shouting(known={"Can''t open {0}": ("Geht''s nicht: {0}", "memory")})
+    assert fill_document(translator, source, output).memory == 1
+    assert "Geht''s nicht: {0}" in output.read_text()

@@ -63,6 +63,8 @@ class PoDocument:
             partial(self._fill, entry, form),
             takes_notes=True,
         )
+        if gap.text != form.source:
+            gap = gap._replace(escaped=(form.source, lambda text: content_of(entry, text).text))
         limit = _LIMIT.search(entry.comments)
         return gap._replace(objection=Limit(int(limit[1])).overrun) if limit else gap
 
