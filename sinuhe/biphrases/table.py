@@ -84,5 +84,14 @@ def part_rank(part: int) -> int:
 
 
 @inline
+def first_link(links: int) -> int:
+    """The offset of the first source word in a target token's link mask."""
+    offset = 0
+    while links >> offset & 1 == 0:
+        offset += 1
+    return offset
+
+
+@inline
 def spoken_tokens(table: Table, biphrase: int) -> int:
     return int(table.statistics[biphrase, SPOKEN_TOKENS])

@@ -7,9 +7,9 @@ import numpy as np
 
 from sinuhe.arrays.compiled import as_int, inline, lean, prefetch, routine, view
 from sinuhe.arrays.ragged import offsets_of
-from sinuhe.biphrases.table import BORROWED, SILENT, SPAN_STRIDE, Phrases
+from sinuhe.biphrases.table import BORROWED, SILENT, SPAN_STRIDE, Phrases, first_link
 from sinuhe.decode.roles import CONTENT, LETTERS, NO_CODE, UNMATCHED, Roles
-from sinuhe.decode.verdicts import LOOSE, UNFAITHFUL, WRITES_ATOMS, first_link, is_atom, judge
+from sinuhe.decode.verdicts import LOOSE, UNFAITHFUL, WRITES_ATOMS, is_atom, judge
 from sinuhe.model.lattice import Lattices, spans_of
 from sinuhe.text.structure import PLAIN, SENTENCE, Structure
 

@@ -10,7 +10,7 @@ from sinuhe.arrays.vocabulary import UNKNOWN, Vocabulary
 from sinuhe.decode import features
 from sinuhe.decode.results import WORD, Fallbacks
 from sinuhe.decode.roles import CONTENT, NEGATION, Roles
-from sinuhe.text.atoms import APOSTROPHES, key_of
+from sinuhe.text.atoms import APOSTROPHES, keys_of
 
 _LEXICON_CANDIDATES = 3
 _EMBEDDING_CANDIDATES = 5
@@ -106,9 +106,7 @@ class Guesser:
 
     def _is_faithful(self, word: str, guess: Sequence[str]) -> bool:
         """It has the word's number and no other atom, and is content or a negation if the word is."""
-        if [*filter(None, map(key_of, guess))] != [
-            *filter(None, [key_of(word)])
-        ] or not APOSTROPHES.isdisjoint(guess):
+        if keys_of(guess) != keys_of([word]) or not APOSTROPHES.isdisjoint(guess):
             return False
         source = self._source.ids.get(word)
         wanted = CONTENT if source is None else self._source_roles[source] & (CONTENT | NEGATION)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sinuhe.arrays.compiled import inline
-from sinuhe.biphrases.table import MAX_TARGET, SILENT, Phrases
+from sinuhe.biphrases.table import MAX_TARGET, SILENT, Phrases, first_link
 from sinuhe.model.lattice import Lattices
 
 NONE = -1
@@ -71,9 +71,7 @@ def write_tokens(phrases: Phrases, first: int, stop: int, start: int, words: np.
     """Append these target tokens of an occurrence at `start`, less the silent ones; return the new size."""
     for token in range(first, stop):
         if phrases.target_tokens[token] != SILENT:
-            offset = 0
-            while phrases.links[token] >> offset & 1 == 0:
-                offset += 1
+            offset = first_link(phrases.links[token])
             word = words[size]
             word.word, word.source, word.copied = phrases.target_tokens[token], start + offset, False
             size += 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from sinuhe.arrays.compiled import as_int, inline, routine
 from sinuhe.biphrases.lexical import link_count
-from sinuhe.biphrases.table import BORROWED, SILENT, Phrases
+from sinuhe.biphrases.table import BORROWED, SILENT, Phrases, first_link
 from sinuhe.decode.roles import (
     APOSTROPHE,
     CONTENT,
@@ -32,14 +32,6 @@ _FEW_LINKS, _MANY_LINKS = 3, 15
 # A word takes in an unlinked neighbour if it this often has both as its source: a compound, or an idiom.
 _OWN_SHARE, _LONGER = 0.3, 3
 _LEAST_SHARE = 0.1  # of a quantity's links, or of its source word's
-
-
-@inline
-def first_link(links: int) -> int:
-    offset = 0
-    while links >> offset & 1 == 0:
-        offset += 1
-    return offset
 
 
 @inline

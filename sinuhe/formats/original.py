@@ -6,9 +6,8 @@ from bisect import bisect_left
 from typing import Self
 
 from sinuhe.errors import InputError
-from sinuhe.storage.lines import TextFile, damaged, open_bytes
+from sinuhe.storage.lines import ENCODING_REMEDY, TextFile, damaged, open_bytes
 
-_REMEDY = "Save the file as UTF-8, or name its encoding with --encoding (such as cp1252 or utf-16)."
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -18,10 +17,10 @@ _MARKS = {
 }
 
 
-def read_bytes(file: TextFile) -> bytes:
+def read_bytes(file: TextFile, most: int = -1) -> bytes:
     with open_bytes(file.path) as stream:
         try:
-            return stream.read()
+            return stream.read(most)
         except Exception as error:  # each decompressor has its own exception types
             raise damaged(file.name, error) from None
 
@@ -29,7 +28,7 @@ def read_bytes(file: TextFile) -> bytes:
 class Original:
     """Places are offsets in `text`, which has no byte order mark, and LF for every line end."""
 
-    def __init__(self, name: str, content: bytes, encoding: str, remedy: str = _REMEDY) -> None:
+    def __init__(self, name: str, content: bytes, encoding: str, remedy: str = ENCODING_REMEDY) -> None:
         """A byte order mark overrules `encoding`."""
         self.name = name
         encoding = next((codec for mark, codec in _MARKS.items() if content.startswith(mark)), encoding)

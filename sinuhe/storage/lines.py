@@ -14,7 +14,7 @@ from sinuhe.storage.atomic import replacing
 
 MAX_LINE_BYTES = 1 << 20
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-_ENCODING_REMEDY = "Save the file as UTF-8, or name its encoding with --encoding (such as cp1252 or utf-16)."
+ENCODING_REMEDY = "Save the file as UTF-8, or name its encoding with --encoding (such as cp1252 or utf-16)."
 
 
 class TextFile(NamedTuple):
@@ -94,14 +94,14 @@ def read_lines(path: Path | str, encoding: str = "utf-8-sig") -> Iterator[str]:
                         "Put one sentence or paragraph on a line, and end lines with LF or CRLF."
                     )
                 if "\0" in line:
-                    raise InputError(f"{name}, line {number}: a NUL byte is not text. {_ENCODING_REMEDY}")
+                    raise InputError(f"{name}, line {number}: a NUL byte is not text. {ENCODING_REMEDY}")
                 yield line
                 number += 1
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):  # decoding runs a block ahead of the lines
                 number += error.object[: error.start].count(b"\n")
             codec = encoding.removesuffix("-sig")
-            raise InputError(f"{name}, line {number}: not valid {codec}. {_ENCODING_REMEDY}") from None
+            raise InputError(f"{name}, line {number}: not valid {codec}. {ENCODING_REMEDY}") from None
         except Exception as error:
             if isinstance(error, InputError | MemoryError):
                 raise

@@ -6,6 +6,7 @@ is neither a word nor plain punctuation is an atom.
 
 import html
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
@@ -148,6 +149,11 @@ def key_of(word: str) -> str:
         sign = "-" if word[0] in "-−–" else word[0] if word[0] in "+±" else ""
         return NUMBER + sign + " ".join(map(_value, numerals)) if not sign or word[1].isdigit() else word
     return unicodedata.normalize("NFKC", word) if "\uff01" <= word <= "\uffe6" and len(word) == 1 else word
+
+
+def keys_of(words: Iterable[str]) -> list[str]:
+    """Of the atoms among them."""
+    return [key for key in map(key_of, words) if key]
 
 
 def is_number(key: str) -> bool:

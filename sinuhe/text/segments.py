@@ -48,6 +48,10 @@ class Segment(NamedTuple):
     def words(self) -> list[str]:
         return [word for piece in self.pieces for word in piece]
 
+    def cased_words(self) -> list[str]:
+        """As `words`, before truecasing."""
+        return [token.word for token in self.tokens] or self.words()
+
     def spans(self) -> Sequence[Span]:
         """Where each word is in the line."""
         if self.located:

@@ -15,7 +15,7 @@ from sinuhe.text.atoms import (
     is_number,
     is_picture,
     is_told_by_order,
-    key_of,
+    keys_of,
 )
 from sinuhe.text.pieces import SENTENCE_ENDS
 from sinuhe.text.segments import Segment
@@ -40,7 +40,7 @@ class Structure(NamedTuple):
             return False
         if any(start < edge < end for zone in self.zones for edge in (zone.start, zone.stop)):
             return False
-        return [self.keys[at] for at in span if at in self.keys] == [*filter(None, map(key_of, words))]
+        return [self.keys[at] for at in span if at in self.keys] == keys_of(words)
 
 
 # Most pieces have one of these. In a sentence, the full stop comes last.
@@ -64,7 +64,7 @@ class _Line:
         self._segment, self._words = segment, segment.words()
         self._glued = [token.glued for token in segment.tokens] or [False] * len(self._words)
         self._terms = [range(start, start + term.length) for start, term in segment.terms.items()]
-        dictated = {at for term in self._terms for at in term}
+        self._dictated = dictated = {at for term in self._terms for at in term}
         self._keys = {at: key for at, key in segment.atoms.items() if at not in dictated}
         self._pairs = [range(a, b + 1) for a, b in segment.pairs.items() if dictated.isdisjoint((a, b))]
         self._paired = {at for pair in self._pairs for at in (pair[0], pair[-1])}
@@ -86,12 +86,10 @@ class _Line:
             builder.order([first], [second])
         for run in self._runs(keys, piece):
             builder.chain(run)
-            for at in (
-                at
-                for at in run[:-1]
-                if at not in keys and at + 1 in keys and not is_picture(self._words[at + 1])
-            ):
-                if self._words[at] in _DASHES and not any(at in term for term in self._terms):
+            for at in run[:-1]:
+                if at in keys or at + 1 not in keys or is_picture(self._words[at + 1]):
+                    continue
+                if self._words[at] in _DASHES and at not in self._dictated:
                     keys[at] = self._words[at]
                 elif at - 1 in keys:
                     builder.voiced.add(at)
@@ -152,7 +150,7 @@ class _Line:
         if piece.start == 0 and kept and kept[0] == 0:
             walls.append(0)
         last = piece[-1]
-        if self._words[last] in FINAL_MARKS and not any(last in term for term in self._terms):
+        if self._words[last] in FINAL_MARKS and last not in self._dictated:
             keys.setdefault(last, FINAL_MARKS[self._words[last]])
         if last in keys and (self._words[last] in FINAL_MARKS or is_picture(self._words[last])):
             walls.append(last)
@@ -181,10 +179,11 @@ class _Builder:
     def wall(self, position: int) -> None:
         """Nothing moves across the start of this token."""
         reach = min(position - self._piece.start, REACH)
+        if reach <= 0:
+            return
         for distance, second in enumerate(range(position, min(position + REACH, self._piece.stop))):
-            if reach > 0:
-                mask = ((1 << reach) - 1) << distance & ((1 << REACH) - 1)
-                self._needs[second] = self._needs.get(second, 0) | mask
+            mask = ((1 << reach) - 1) << distance & ((1 << REACH) - 1)
+            self._needs[second] = self._needs.get(second, 0) | mask
 
     def enclose(self, zone: range, loudest: Callable[[range], int] | None) -> None:
         """One that goes on in another piece stays at this piece's edge."""

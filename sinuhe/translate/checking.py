@@ -30,7 +30,6 @@ def findings_of(
 
 
 def _dictated(segment: Segment) -> list[str]:
-    words = segment.words()
-    written = [token.word for token in segment.tokens] or words
+    words, written = segment.words(), segment.cased_words()
     spans = [slice(start, start + term.length) for start, term in segment.terms.items()]
     return [word for span in spans for word in (*words[span], *written[span])]

@@ -117,7 +117,9 @@ class Engine:
                     details.add_decoded(
                         content, map(self.evidence, hypotheses[own]), written, (start, len(text))
                     )
-                text += self.text.text(content, outputs[own])
+                    text += written.text()
+                else:
+                    text += self.text.text(content, outputs[own])
             elif isinstance(content, Recalled):
                 if details:
                     details.add_recalled(content, (start, len(text)))

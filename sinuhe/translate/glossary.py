@@ -75,13 +75,13 @@ class Glossary:
         self._index: PhraseIndex[_Entry] = PhraseIndex()
         for term, translation in terms:
             # A word follows, because an abbreviation's full stop is its own only inside a sentence.
-            if words := _written(text.split(f"{term} x"))[:-1]:
+            if words := text.split(f"{term} x").cased_words()[:-1]:
                 is_kept = translation.split() == term.split()
                 self._index.values_of(words).append(_Entry(words, "" if is_kept else translation.strip()))
 
     def apply(self, segment: Segment) -> Segment:
         """Where terms overlap, the longer one wins, and then the earlier."""
-        written, taken, terms = _written(segment), set(segment.kept), {}
+        written, taken, terms = segment.cased_words(), set(segment.kept), {}
         matches = [
             (range(piece.start + start, piece.start + end), entries)
             for piece in segment.ranges()
@@ -98,7 +98,3 @@ class Glossary:
     def _term(self, entry: _Entry) -> Term:
         target = self._text.split_target(entry.translation)
         return Term(len(entry.source), tuple(target.words()), target.tokens)
-
-
-def _written(segment: Segment) -> list[str]:
-    return [token.word for token in segment.tokens] or segment.words()

@@ -14,7 +14,7 @@ from sinuhe.errors import InputError
 from sinuhe.formats.prose.docx_items import NOT_IN_XML, ParagraphReader
 from sinuhe.formats.prose.docx_paragraphs import Paragraph
 from sinuhe.formats.prose.passages import Passage, cut, items_of, text_item
-from sinuhe.formats.prose.source import read_bytes
+from sinuhe.formats.prose.source import read_document
 from sinuhe.formats.xml import Element
 from sinuhe.storage.lines import TextFile
 
@@ -34,7 +34,7 @@ _REMEDY = "Open it in a word processor, and save it as .docx."
 
 class DocxDocument:
     def __init__(self, file: TextFile, source_language: str, target_language: str) -> None:
-        self._name, self._content = file.name, read_bytes(file)
+        self._name, self._content = file.name, read_document(file)
         self._languages = source_language, target_language
         self._parsed_bytes, self._changed = 0, set[str]()
         with self._archive() as archive:

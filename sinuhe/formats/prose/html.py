@@ -6,7 +6,7 @@ import re
 
 from sinuhe.formats.prose.html_items import HtmlReader, Languages, write_html
 from sinuhe.formats.prose.passages import SPACE, Item, Passage, cut
-from sinuhe.formats.prose.source import decoded, gaps_of, read_bytes, written
+from sinuhe.formats.prose.source import decoded, gaps_of, read_document, written
 from sinuhe.storage.lines import TextFile
 
 _COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
@@ -28,7 +28,7 @@ class HtmlDocument:
     """A page is written in the charset that it declares, with character references for what that lacks."""
 
     def __init__(self, file: TextFile, source_language: str, target_language: str) -> None:
-        content = read_bytes(file)
+        content = read_document(file)
         if charset := _declared_charset(content):
             remedy = f"The page declares the charset {charset}: correct that, or save it so."
             self._mark, text = decoded(content, file.name, charset, remedy)

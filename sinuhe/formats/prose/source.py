@@ -5,26 +5,22 @@ from collections.abc import Iterable, Iterator
 
 from sinuhe.errors import InputError
 from sinuhe.formats.documents import Gap
+from sinuhe.formats.original import read_bytes
 from sinuhe.formats.prose.passages import Item, Part, Passage, items_of
-from sinuhe.storage.lines import TextFile, damaged, open_bytes
+from sinuhe.storage.lines import ENCODING_REMEDY, TextFile
 
 MOST_BYTES = 100 << 20
 _LINE = re.compile(r"([^\r\n]*)(\r\n?|\n|\Z)")
-_REMEDY = "Save the file as UTF-8, or name its encoding with --encoding (such as cp1252 or utf-16)."
 
 
-def read_bytes(file: TextFile) -> bytes:
-    with open_bytes(file.path) as stream:
-        try:
-            content = stream.read(MOST_BYTES + 1)
-        except Exception as error:  # each decompressor has its own exception types
-            raise damaged(file.name, error) from None
+def read_document(file: TextFile) -> bytes:
+    content = read_bytes(file, MOST_BYTES + 1)
     if len(content) > MOST_BYTES:
         raise InputError(f"{file.name} is over the limit of 100 MB for a document. Split it.")
     return content
 
 
-def decoded(content: bytes, name: str, encoding: str, remedy: str = _REMEDY) -> tuple[str, str]:
+def decoded(content: bytes, name: str, encoding: str, remedy: str = ENCODING_REMEDY) -> tuple[str, str]:
     """The byte order mark, if there is one, and the text."""
     encoding = encoding.removesuffix("-sig")
     try:
@@ -41,7 +37,7 @@ def decoded(content: bytes, name: str, encoding: str, remedy: str = _REMEDY) -> 
 
 
 def read_text(file: TextFile) -> tuple[str, str]:
-    return decoded(read_bytes(file), file.name, file.encoding)
+    return decoded(read_document(file), file.name, file.encoding)
 
 
 def lines_of(text: str) -> tuple[list[str], list[str]]:
