@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sinuhe.errors import InputError
 from sinuhe.settings import Settings
 
-FORMAT_VERSION = 3  # a model keeps the one that it was started with, until it is updated
+FORMAT_VERSION = 4  # a model keeps the one that it was started with, until it gets a stage that needs this
 MANIFEST = "model.json"
 CORRECTIONS = "corrections"  # stored like a stage, but revised by `teach` at any time after training
 UPDATES = "updates"  # likewise, by `update`
@@ -60,8 +60,8 @@ def with_revisions(manifest: Manifest, revisions: Iterable[Revision]) -> Manifes
 
 
 def with_stage(manifest: Manifest, stage: str, record: dict[str, Any]) -> Manifest:
-    # An older release would pass over updates in silence.
-    version = FORMAT_VERSION if stage == UPDATES else manifest["format"]
+    # An older release would pass over updates in silence, and fail on the Transformer's shape.
+    version = FORMAT_VERSION if stage in (UPDATES, "transformer") else manifest["format"]
     return manifest | {"format": version, "stages": manifest["stages"] | {stage: record}}
 
 

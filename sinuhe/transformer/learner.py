@@ -1,7 +1,8 @@
 """One step of training, and the state that a checkpoint holds."""
 
+import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,11 +18,27 @@ from sinuhe.transformer.subwords import BLANK, FIRST_SUBWORD, PAD, START, Subwor
 _LABEL_SMOOTHING = 0.1
 _LINK_WEIGHT = 0.05
 _SOFTMAX_ROWS = 512  # at once, so that the logits stay in the processor's cache
+_BLANKED_SHARE = 0.25  # of the dropout rate: symbols that are hidden whole
+
+
+class Pace(NamedTuple):
+    """What changes in the course of training."""
+
+    rate: float  # a share of the highest learning rates
+    dropout: float
+    rivals: float  # the share of the symbols outside a batch that its softmax takes in
+
+
+def sampled_softmax(wanted: Tensor, writable: int, share: float) -> tuple[Tensor, Tensor]:
+    """The symbols that stand for all, and the log of the number that each stands for (Jean et al. 2015)."""
+    is_wanted = torch.bincount(wanted, minlength=writable) > 0
+    (symbols,) = torch.where(is_wanted | (torch.rand(writable, device=wanted.device) < share))
+    return symbols, ~is_wanted[symbols] * -math.log(share)
 
 
 class Learner:
     def __init__(self, recipe: Recipe, subwords: Subwords, device: torch.device) -> None:
-        self.network = Transformer(recipe.shape, subwords.size, subwords.writable, recipe.dropout).to(device)
+        self.network = Transformer(recipe.shape, subwords.size, subwords.writable).to(device)
         self._recipe, self.device, self._is_cast = recipe, device, has_bfloat16(device)
         matrices = [*self.network.encoder.parameters(), *self.network.decoder.parameters()]
         others: list[dict[str, Any]] = [
@@ -36,15 +53,15 @@ class Learner:
             ),
         }
 
-    def learn(self, batch: Batch, rate: float) -> None:
-        """`rate` is a share of the highest learning rates."""
+    def learn(self, batch: Batch, pace: Pace) -> None:
         self.network.train()
+        self.network.dropout.set_rate(pace.dropout)
         with torch.autocast(self.device.type, torch.bfloat16, self._is_cast):
-            surprise, penalties = self._losses(batch)
+            surprise, penalties = self._losses(batch, pace.rivals)
         ((surprise + penalties) / self._recipe.batch_tokens).backward()
         for optimiser in self._optimisers.values():
             for group in optimiser.param_groups:
-                group["lr"] = rate * optimiser.defaults["lr"]
+                group["lr"] = pace.rate * optimiser.defaults["lr"]
             optimiser.step()
             optimiser.zero_grad()
 
@@ -58,21 +75,14 @@ class Learner:
                 symbols += int((batch.target != PAD).sum())
         return float(np.exp(surprise / max(symbols, 1)))
 
-    def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def _losses(self, batch: Batch, rivals: float = 1.0) -> tuple[Tensor, Tensor]:
         """The sum of -log p over the target symbols, and what label smoothing and the links add to it."""
         network = self.network
         source, target, links = (torch.from_numpy(array).to(self.device) for array in batch)
         read = functional.pad(target[:, :-1], (1, 0), value=START)
         decoded = network.decode(network.encode(self._blanked(source)), self._blanked(read))
-        spare = -target.numel() % ROUND_ROWS
-        states = functional.pad(decoded.states.flatten(0, 1), (0, 0, 0, spare))
-        wanted = functional.pad(target.flatten(), (0, spare), value=PAD)
-        table = network.embeddings[: network.writable]
-        cast_table = table.to(states.dtype)
-        surprise = states.new_zeros((), dtype=torch.float32)
-        for some, symbols in zip(states.split(_SOFTMAX_ROWS), wanted.split(_SOFTMAX_ROWS), strict=True):
-            chosen = functional.linear(some, cast_table).log_softmax(-1).gather(1, symbols[:, None])
-            surprise = surprise - (chosen[:, 0].float() * (symbols != PAD)).sum()
+        states, wanted = decoded.states.flatten(0, 1), target.flatten()
+        table, surprise = network.embeddings[: network.writable], self._surprise(states, wanted, rivals)
         # Smoothing adds ε × (the right logit - the mean logit), which needs no pass over all logits.
         margins = (states * (functional.embedding(wanted, table) - table.mean(0))).sum(1)
         smoothing = _LABEL_SMOOTHING * (margins * (wanted != PAD)).sum()
@@ -81,10 +91,28 @@ class Learner:
         agreement = (attention[:, AHEAD] * shares).sum() + (attention[:, BEHIND, 1:] * shares[:, :-1]).sum()
         return surprise, smoothing - _LINK_WEIGHT * agreement
 
+    def _surprise(self, states: Tensor, wanted: Tensor, rivals: float) -> Tensor:
+        symbols, biases = sampled_softmax(wanted, self.network.writable, rivals)
+        table = functional.embedding(symbols, self.network.embeddings).to(states.dtype)
+        if self._is_cast:  # round sizes, as in the network
+            spare_rows, spare_symbols = -len(states) % ROUND_ROWS, -len(table) % ROUND_ROWS
+            states = functional.pad(states, (0, 0, 0, spare_rows))
+            wanted = functional.pad(wanted, (0, spare_rows), value=PAD)
+            table = functional.pad(table, (0, 0, 0, spare_symbols))
+            biases = functional.pad(biases, (0, spare_symbols), value=-math.inf)
+        surprise = states.new_zeros((), dtype=torch.float32)
+        for some, own in zip(states.split(_SOFTMAX_ROWS), wanted.split(_SOFTMAX_ROWS), strict=True):
+            places = torch.searchsorted(symbols, own)[:, None]
+            chosen = functional.linear(some, table, biases).log_softmax(-1).gather(1, places)
+            surprise = surprise - (chosen[:, 0].float() * (own != PAD)).sum()
+        return surprise
+
     def _blanked(self, symbols: Tensor) -> Tensor:
         if not self.network.training:
             return symbols
-        dropped = torch.rand(symbols.shape, device=symbols.device) < self._recipe.word_dropout
+        dropped = (
+            torch.rand(symbols.shape, device=symbols.device) < _BLANKED_SHARE * self.network.dropout.rate
+        )
         return symbols.masked_fill(dropped & (symbols >= FIRST_SUBWORD), BLANK)
 
     def weights(self) -> dict[str, np.ndarray]:

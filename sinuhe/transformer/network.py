@@ -1,5 +1,9 @@
 """A Transformer (Vaswani et al. 2017) that normalises before each block, with one table for all embeddings.
 
+Three things make it learn in fewer steps: rotary positions on normalised queries and keys (Su et al. 2021),
+gated feed-forward blocks (Shazeer 2020), and a shortcut from each source symbol past the encoder (Emelin et
+al. 2019).
+
 Two heads of one decoder layer are trained on the word links (Garg et al. 2019). One looks at the source of
 the symbol to be written. The other looks at the source of the symbol just read, and so tells the links of a
 finished translation (Chen et al. 2020).
@@ -19,15 +23,20 @@ from sinuhe.transformer.subwords import PAD
 
 AHEAD, BEHIND = 0, 1  # the heads that are trained on links
 ROUND_ROWS = 128
+_SLOWEST_TURN = 0.01  # radians for each position
 _HIDDEN = -1e4  # added to the score of what must not be attended to
 
 
 class Dropout(nn.Module):
     """Each mask is a random stretch of one long mask."""
 
-    def __init__(self, rate: float) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.rate, self._pool = rate, torch.empty(0)
+        self.rate, self._pool = 0.0, torch.empty(0)
+
+    def set_rate(self, rate: float) -> None:
+        if rate != self.rate:
+            self.rate, self._pool = rate, torch.empty(0)
 
     def forward(self, states: Tensor) -> Tensor:
         if not self.training or not self.rate:
@@ -77,6 +86,19 @@ def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) 
     return (_softmax(scores) @ values).transpose(1, 2).flatten(2), scores
 
 
+def _turned(vectors: Tensor, turns: Tensor) -> Tensor:
+    """[..., length, size]: normalised, and with each pair of numbers rotated as its position says."""
+    pairs = functional.rms_norm(vectors, vectors.shape[-1:]).unflatten(-1, (-1, 2))
+    return torch.view_as_real(torch.view_as_complex(pairs) * turns).flatten(-2)
+
+
+class Positions(NamedTuple):
+    """Of the symbols that a layer reads."""
+
+    mask: Tensor | None
+    turns: Tensor | None  # complex[length, width / heads / 2]
+
+
 class Past(NamedTuple):
     """The keys and values of what was read before, each [batch, heads, length, width / heads]."""
 
@@ -91,11 +113,13 @@ class SelfAttention(nn.Module):
         self.inward = nn.Linear(shape.width, 3 * shape.width, bias=False)
         self.outward = nn.Linear(shape.width, shape.width, bias=False)
 
-    def forward(self, states: Tensor, mask: Tensor | None, past: Past | None = None) -> tuple[Tensor, Past]:
+    def forward(self, states: Tensor, positions: Positions, past: Past | None = None) -> tuple[Tensor, Past]:
         queries, keys, values = _heads(_apply(self.inward, _normalised(states)), 3, self.heads)
+        if positions.turns is not None:
+            queries, keys = _turned(queries, positions.turns), _turned(keys, positions.turns)
         if past is not None:
             keys, values = torch.cat([past.keys, keys], 2), torch.cat([past.values, values], 2)
-        mixed, _ = _attend(queries, keys, values, mask)
+        mixed, _ = _attend(queries, keys, values, positions.mask)
         return _apply(self.outward, mixed.to(states.dtype)), Past(keys, values)
 
 
@@ -121,11 +145,16 @@ class SourceAttention(nn.Module):
 class FeedForward(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.inward = nn.Linear(shape.width, shape.feed_forward, bias=False)
+        self.is_gated = not shape.is_plain
+        self.inward = nn.Linear(shape.width, (1 + self.is_gated) * shape.feed_forward, bias=False)
         self.outward = nn.Linear(shape.feed_forward, shape.width, bias=False)
 
     def forward(self, states: Tensor) -> Tensor:
-        return self.outward(self.inward(_normalised(states)).relu_())
+        units = self.inward(_normalised(states))
+        if not self.is_gated:
+            return self.outward(units.relu_())
+        gates, values = units.chunk(2, -1)
+        return self.outward(functional.silu(gates) * values)
 
 
 class EncoderLayer(nn.Module):
@@ -133,8 +162,8 @@ class EncoderLayer(nn.Module):
         super().__init__()
         self.attention, self.feed_forward, self.dropout = SelfAttention(shape), FeedForward(shape), dropout
 
-    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        states = states + self.dropout(self.attention(states, mask)[0])
+    def forward(self, states: Tensor, positions: Positions) -> Tensor:
+        states = states + self.dropout(self.attention(states, positions)[0])
         return states + self.dropout(_apply(self.feed_forward, states))
 
 
@@ -145,9 +174,9 @@ class DecoderLayer(nn.Module):
         self.feed_forward, self.dropout = FeedForward(shape), dropout
 
     def forward(
-        self, states: Tensor, mask: Tensor | None, past: Past | None, source: Past, source_mask: Tensor
+        self, states: Tensor, positions: Positions, past: Past | None, source: Past, source_mask: Tensor
     ) -> tuple[Tensor, Past, Tensor]:
-        change, past = self.attention(states, mask, past)
+        change, past = self.attention(states, positions, past)
         states = states + self.dropout(change)
         change, scores = self.source_attention(states, source, source_mask)
         states = states + self.dropout(change)
@@ -169,13 +198,26 @@ class Decoded(NamedTuple):
 
 
 class Transformer(nn.Module):
-    def __init__(self, shape: Shape, symbols: int, writable: int, dropout: float = 0.0) -> None:
+    def __init__(self, shape: Shape, symbols: int, writable: int) -> None:
         super().__init__()
-        self.shape, self.writable, self.dropout = shape, writable, Dropout(dropout)
+        self.shape, self.writable, self.dropout = shape, writable, Dropout()
         self.embeddings = nn.Parameter(torch.randn(symbols, shape.width) * 0.5 * shape.width**-0.5)
         self.encoder = nn.ModuleList(EncoderLayer(shape, self.dropout) for _ in range(shape.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(shape, self.dropout) for _ in range(shape.decoder_layers))
         self.last_norm = nn.LayerNorm(shape.width)
+        for name, matrix in self.named_parameters():
+            if "outward" in name:  # so each block starts as the identity
+                nn.init.zeros_(matrix)
+
+    def _turns(self, length: int, first: int = 0) -> Tensor | None:
+        """Half of a head's pairs stay still, for what does not depend on distance."""
+        if self.shape.is_plain:
+            return None
+        pairs, device = self.shape.width // self.shape.heads // 2, self.embeddings.device
+        rates = _SLOWEST_TURN ** torch.linspace(0, 1, pairs // 2, device=device)
+        rates = functional.pad(rates, (0, pairs - len(rates)))
+        angles = torch.arange(first, first + length, device=device)[:, None] * rates
+        return torch.polar(torch.ones_like(angles), angles)
 
     def _embed(self, symbols: Tensor, first: int = 0) -> Tensor:
         """[batch, length] -> [batch, length, width], with sinusoids for the positions from `first` on."""
@@ -191,19 +233,25 @@ class Transformer(nn.Module):
         """Source [sentences, length]."""
         states = self._embed(source)
         mask = (source == PAD)[:, None, None].float() * _HIDDEN
+        positions = Positions(mask, self._turns(source.shape[1]))
         for layer in self.encoder:
-            states = layer(states, mask)
+            states = layer(states, positions)
         states = _normalised(states)
+        if not self.shape.is_plain:
+            shortcut = _normalised(functional.embedding(source, self.embeddings))
+            states = states + self.dropout(shortcut.to(states.dtype))
         layers = cast(list[DecoderLayer], self.decoder)
         return Encoded([layer.source_attention.read(states) for layer in layers], mask)
 
     def decode(self, encoded: Encoded, read: Tensor, pasts: list[Past] | None = None) -> Decoded:
         """Read [rows, length]: whole targets from START on, or with `pasts` the next symbol of each."""
-        states = self._embed(read, pasts[0].keys.shape[2] if pasts else 0)
-        mask = None if pasts else encoded.mask.new_full((read.shape[1],) * 2, _HIDDEN).triu(1)
+        first, length = pasts[0].keys.shape[2] if pasts else 0, read.shape[1]
+        mask = None if pasts else encoded.mask.new_full((length, length), _HIDDEN).triu(1)
+        states, positions = self._embed(read, first), Positions(mask, self._turns(length, first))
         new_pasts, scores = [], []
         for number, (layer, source) in enumerate(zip(self.decoder, encoded.layers, strict=True)):
-            states, past, score = layer(states, mask, pasts[number] if pasts else None, source, encoded.mask)
+            past = pasts[number] if pasts else None
+            states, past, score = layer(states, positions, past, source, encoded.mask)
             new_pasts.append(past)
             scores.append(score)
         return Decoded(self.last_norm(states), new_pasts, scores[-2:][0][:, : BEHIND + 1])

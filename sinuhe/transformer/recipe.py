@@ -3,21 +3,22 @@
 from math import log
 from typing import NamedTuple
 
-_USUAL_TOKENS, _USUAL_MINUTES, _MOST_MINUTES = 740_000, 65, 1200  # words on both sides, and CPU minutes
+_USUAL_TOKENS, _USUAL_MINUTES, _MOST_MINUTES = 740_000, 60, 1200  # words on both sides, and CPU minutes
 _USUAL_WIDTH, _WIDTH_STEP, _NARROWEST, _WIDEST = 128, 32, 64, 256  # a wider one translates too slowly
-_WORDS_A_MINUTE = 650_000  # that one core learns from, at the usual width
+_DROPOUT_SLOPE, _MOST_DROPOUT, _MOST_DECAY = 0.075, 0.3, 0.3
 _CORES_IN_A_GPU = 20  # a guess
 
 
 class Shape(NamedTuple):
     width: int = 128
-    feed_forward: int = 384
+    feed_forward: int = 256
     heads: int = 4
     encoder_layers: int = 4
-    decoder_layers: int = 3
+    decoder_layers: int = 2
+    is_plain: bool = False  # as in format 3: without rotary positions, gates and the shortcut
 
     def parameters(self, symbols: int) -> int:
-        attention, feed_forward = 4 * self.width, 2 * self.feed_forward
+        attention, feed_forward = 4 * self.width, (2 if self.is_plain else 3) * self.feed_forward
         encoder = self.encoder_layers * (attention + feed_forward)
         decoder = self.decoder_layers * (2 * attention + feed_forward)
         return self.width * (symbols + encoder + decoder + 2)  # the last norm has two vectors
@@ -25,16 +26,19 @@ class Shape(NamedTuple):
 
 class Recipe(NamedTuple):
     shape: Shape = Shape()
-    subwords: int = 5000
-    dropout: float = 0.2
-    word_dropout: float = 0.05
+    subwords: int = 9000
+    safe_epochs: float = 0.8  # after these, it would start to learn the corpus by heart
     batch_tokens: int = 2048
     epochs: float = 80  # training ends after these, or when its minutes are spent
     minutes: float = _USUAL_MINUTES
     by_the_clock: bool = False  # or else they are minutes of CPU time
-    matrix_rate: float = 0.01
-    embedding_rate: float = 0.004
-    weight_decay: float = 0.1
+    matrix_rate: float = 0.012
+    embedding_rate: float = 0.012
+    weight_decay: float = 0.2
+
+    def dropout(self, epochs: float) -> float:
+        """It rises with the epochs that are done, so it suits a slow machine as well as a fast one."""
+        return round(min(_DROPOUT_SLOPE * log(max(epochs / self.safe_epochs, 1)), _MOST_DROPOUT), 2)
 
 
 def recipe_for(tokens: int, minutes: float | None, has_gpu: bool) -> Recipe:
@@ -42,24 +46,19 @@ def recipe_for(tokens: int, minutes: float | None, has_gpu: bool) -> Recipe:
 
     The number of cores has no say in the shape, so that training can go on from a checkpoint with another.
     """
-    size = max(tokens, 1) / _USUAL_TOKENS
+    usual, size = Recipe(), max(tokens, 1) / _USUAL_TOKENS
     budget = minutes or min(_USUAL_MINUTES * max(size, 1) ** 0.5, _MOST_MINUTES)
-    work = budget * (_CORES_IN_A_GPU if has_gpu else 1)
+    work = budget / _USUAL_MINUTES * (_CORES_IN_A_GPU if has_gpu else 1)
     # No wider than the corpus can fill, or than the budget can train.
-    steps = round(
-        _USUAL_WIDTH * min(size ** (1 / 4), (work / _USUAL_MINUTES) ** (1 / 5) * 1.08) / _WIDTH_STEP
-    )
+    steps = round(_USUAL_WIDTH * min(size ** (1 / 4), work ** (1 / 5)) / _WIDTH_STEP)
     width = min(max(steps * _WIDTH_STEP, _NARROWEST), _WIDEST)
-    cost = (width / _USUAL_WIDTH) ** 2
-    epochs = min(work * _WORDS_A_MINUTE / cost / max(tokens, 1), Recipe().epochs)
-    # The more often a parameter sees each word, the more it would learn by heart.
-    dropout = round(min(max(0.075 * log(0.55 * epochs * cost / size), 0.05), 0.3), 2)
+    plenty = size**0.5 * _USUAL_WIDTH / width  # of text, for a network of this size
     return Recipe(
-        Shape(width, 3 * width, width // _WIDTH_STEP),
-        subwords=int(min(max(5000 * size ** (1 / 4), 500), 16_000)),
-        dropout=dropout,
-        word_dropout=dropout / 4,
-        batch_tokens=int(min(max(2048 * (size * epochs / 20) ** 0.5, 256), 2048 * cost**0.5)),
+        Shape(width, 2 * width, width // _WIDTH_STEP),
+        subwords=int(min(max(usual.subwords * size ** (1 / 4), 500), 16_000)),
+        safe_epochs=usual.safe_epochs * plenty,
+        batch_tokens=int(max(usual.batch_tokens * min(size, work) ** (1 / 3), 256)),
         minutes=budget,
         by_the_clock=has_gpu,
+        weight_decay=min(usual.weight_decay / plenty, _MOST_DECAY),
     )

@@ -25,10 +25,10 @@ def load_transformer(directory: ModelDirectory) -> tuple[Transformer, Subwords]:
     model, symbols, weights = (
         directory.load_array(f"{STAGE}/{n}") for n in ("subwords", "symbols", "weights")
     )
-    writable, shape = shape.pop("writable"), Shape(**shape)
+    writable, shape = shape.pop("writable"), Shape(**{"is_plain": True} | shape)
     # It may have come from a server, so no size is believed that the weights do not bear out.
     size = int(symbols.max()) + 1
-    is_sound = min(shape) > 0 and symbols.min() >= 0 and FIRST_SUBWORD <= writable <= size
+    is_sound = min(shape[:-1]) > 0 and symbols.min() >= 0 and FIRST_SUBWORD <= writable <= size
     is_sound = is_sound and shape.heads > BEHIND and shape.width % (2 * shape.heads) == 0
     if not (is_sound and weights.shape == (shape.parameters(size),) and np.isfinite(weights).all()):
         raise SinuheError("The model is unsound (Transformer). Train it again with this Sinuhe.")

@@ -18,13 +18,14 @@ from sinuhe.biphrases.completion import AlignedPairs
 from sinuhe.progress import log, progress
 from sinuhe.storage.atomic import replacing
 from sinuhe.transformer.batches import Batch, Speller
-from sinuhe.transformer.learner import Learner
+from sinuhe.transformer.learner import Learner, Pace
 from sinuhe.transformer.recipe import Recipe
 
 _ROUND_PAIRS = 50_000  # are spelt and sorted at once. An epoch is one round or more.
 _MOST_REPEATS = 8  # of an own pair in an epoch, among background text
 _WARM_UP_STEPS, _WARM_UP_SHARE = 200, 0.05  # it ends at whichever comes first
 _DECAY_SHARE = 0.8  # over this last share of training, the learning rate falls to 0
+_SAMPLED_SHARE, _RIVALS = 0.85, 0.2  # over this first share, the softmax is sampled
 _CHECKPOINTS, _SECONDS_BETWEEN_CHECKPOINTS = 10, 60  # at least so many, and at most so far apart
 
 
@@ -62,7 +63,7 @@ def train(learner: Learner, course: Course, checkpoint: Path) -> Position:
     with progress("Training the Transformer, percent", 100) as advance:
         advance(int(100 * share))
         for batch in _batches(course, position):
-            learner.learn(batch, _rate(position.steps, share))
+            learner.learn(batch, pace_at(position, recipe))
             position.steps, position.seconds = position.steps + 1, clock() - start
             before, share = share, position.share(recipe)
             advance(int(100 * share) - int(100 * before))
@@ -91,9 +92,11 @@ def _keep_freed_memory() -> None:
         mallopt(mmap_threshold, 1 << 25)
 
 
-def _rate(steps: int, share: float) -> float:
-    warming = max((steps + 1) / _WARM_UP_STEPS, share / _WARM_UP_SHARE)
-    return min(warming, 1, (1 - share) / _DECAY_SHARE)
+def pace_at(position: Position, recipe: Recipe) -> Pace:
+    share = position.share(recipe)
+    warming = max((position.steps + 1) / _WARM_UP_STEPS, share / _WARM_UP_SHARE)
+    rate = min(warming, 1, (1 - share) / _DECAY_SHARE)
+    return Pace(rate, recipe.dropout(position.epochs), _RIVALS if share < _SAMPLED_SHARE else 1.0)
 
 
 def _batches(course: Course, position: Position) -> Iterator[Batch]:

@@ -16,7 +16,7 @@ from sinuhe.transformer.recipe import Recipe, Shape
 from sinuhe.transformer.search import Found
 from toy_corpus import toy_pairs
 
-TINY = Recipe(Shape(32, 64, 2, 1, 2), 200, 0.0, 0.0, 512, epochs=6, matrix_rate=0.03, embedding_rate=0.01)
+TINY = Recipe(Shape(32, 64, 2, 1, 2), 200, safe_epochs=6, batch_tokens=512, epochs=6, matrix_rate=0.03)
 
 
 def made_once(folder, name, make):

@@ -16,10 +16,13 @@ SOURCES = [[20, 21, 22, 27, 23], [25], [22, 20]]
 WRITTEN, WRITABLE = (17, 18, 19), 24
 
 
-@pytest.fixture(scope="module")
-def network():
+@pytest.fixture(scope="module", params=[False, True], ids=["current", "plain"])
+def network(request):
     torch.manual_seed(1)
-    return Transformer(Shape(16, 32, 2, 1, 2), 30, WRITABLE).requires_grad_(False).eval()
+    network = Transformer(Shape(16, 32, 2, 1, 2, request.param), 30, WRITABLE).requires_grad_(False).eval()
+    for matrix in (*network.encoder.parameters(), *network.decoder.parameters()):
+        matrix.normal_(std=0.2)  # a new network's blocks do nothing
+    return network
 
 
 def plain_log_probability(network, source, target):

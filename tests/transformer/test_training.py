@@ -6,14 +6,22 @@ from sinuhe.arrays.links import LINK_SHIFT
 from sinuhe.arrays.ragged import pack
 from sinuhe.biphrases.completion import AlignedPairs
 from sinuhe.transformer.batches import Speller
-from sinuhe.transformer.learner import Learner
+from sinuhe.transformer.learner import Learner, Pace, sampled_softmax
 from sinuhe.transformer.muon import orthogonalised
 from sinuhe.transformer.recipe import Recipe, Shape, recipe_for
 from sinuhe.transformer.subwords import END, FIRST_SLOT, FIRST_SUBWORD, learn_subwords
-from sinuhe.transformer.training import Course, dev_perplexity, own_repeats, round_of, train
+from sinuhe.transformer.training import (
+    Course,
+    Position,
+    dev_perplexity,
+    own_repeats,
+    pace_at,
+    round_of,
+    train,
+)
 
 WORDS = [["eins", "zwei", "drei", "vier", "%d", "2024"], ["one", "two", "three", "four", "%d", "2024"]]
-TINY = Recipe(Shape(32, 64, 2, 1, 1), 30, 0.0, 0.0, 128, epochs=6, matrix_rate=0.03, embedding_rate=0.01)
+TINY = Recipe(Shape(32, 64, 2, 1, 1), 30, safe_epochs=4, batch_tokens=128, epochs=6, matrix_rate=0.03)
 
 
 @pytest.fixture(scope="module")
@@ -56,11 +64,11 @@ def test_what_cannot_be_learnt_gets_one_slot_on_both_sides(subwords):
 def test_training_learns_and_goes_on_from_its_checkpoint(subwords, tmp_path, monkeypatch, caplog):
     course, checkpoint, learn, steps = course_of(subwords), tmp_path / "checkpoint.npz", Learner.learn, []
 
-    def counted(self, batch, rate):
+    def counted(self, batch, pace):
         if len(steps) == 30 and self is first:
             raise KeyboardInterrupt
-        steps.append(rate)
-        learn(self, batch, rate)
+        steps.append(pace)
+        learn(self, batch, pace)
 
     monkeypatch.setattr(Learner, "learn", counted)
     first, second = new_learner(subwords), new_learner(subwords)
@@ -103,8 +111,45 @@ def test_a_step_has_singular_values_near_one(shape):
 def test_a_larger_corpus_gets_a_wider_network_with_less_dropout_and_more_time():
     small, usual, large = (recipe_for(tokens, None, False) for tokens in (15_000, 740_000, 5_600_000))
     assert small.shape.width < usual.shape.width < large.shape.width
-    assert small.dropout > usual.dropout > large.dropout
+    assert small.dropout(10) > usual.dropout(10) > large.dropout(10)
+    assert small.weight_decay > usual.weight_decay > large.weight_decay
     assert usual.minutes < large.minutes
     hurried = recipe_for(740_000, 5, False)
     assert (hurried.minutes, hurried.by_the_clock) == (5, False)
-    assert hurried.shape.width < usual.shape.width and hurried.dropout < usual.dropout
+    assert hurried.shape.width < usual.shape.width and hurried.dropout(10) < usual.dropout(10)
+
+
+def test_dropout_follows_the_epochs_done_and_training_ends_on_the_whole_softmax():
+    recipe = Recipe(minutes=1)
+    first, slow, quick = (
+        pace_at(Position(1000, seconds, epochs), recipe) for seconds, epochs in ((5, 0.5), (57, 5), (57, 50))
+    )
+    assert first.dropout == 0 < slow.dropout < quick.dropout == 0.3
+    assert first.rivals < slow.rivals == 1
+    assert first.rate > slow.rate == quick.rate
+
+
+def test_a_sampled_softmax_has_the_wanted_symbols_and_on_average_counts_each_symbol_once():
+    torch.manual_seed(1)
+    wanted, counts = torch.tensor([7, 0, 7, 3]), torch.zeros(20)
+    for _ in range(2000):
+        symbols, biases = sampled_softmax(wanted, 20, 0.4)
+        counts[symbols] += biases.exp() / 2000
+    assert counts[wanted].tolist() == pytest.approx([1] * 4, abs=1e-3)
+    assert counts.tolist() == pytest.approx([1] * 20, abs=0.1)
+    symbols, biases = sampled_softmax(wanted, 20, 1)
+    assert (symbols.tolist(), biases.tolist()) == (list(range(20)), [0] * 20)
+
+
+def test_bfloat16_learns_as_float32_does(subwords, monkeypatch):
+    """One step, as a CPU that lacks it emulates it slowly."""
+    course, perplexities = course_of(subwords), []
+    batch = next(course.speller.batches(course.pairs, 32, np.random.default_rng(1)))
+    for is_cast in (False, True):
+        monkeypatch.setattr("sinuhe.transformer.learner.has_bfloat16", lambda _, answer=is_cast: answer)
+        learner = new_learner(subwords)
+        before = learner.perplexity([batch])
+        learner.learn(batch, Pace(1.0, 0.0, 0.5))
+        perplexities.append((before, learner.perplexity([batch])))
+    assert perplexities[1] == pytest.approx(perplexities[0], rel=0.05)
+    assert perplexities[1][1] < 0.9 * perplexities[1][0]
