@@ -46,7 +46,7 @@ def train(
     encoding: Annotated[str | None, Option(help="The encoding of plain files. [default: UTF-8]")] = None,
     preset: Annotated[str | None, Option(metavar="fast|best|neural", help="[default: fast]")] = None,
     transformer_minutes: Annotated[
-        float | None, Option(help="CPU minutes for the Transformer of --preset neural. [default: 65 or more]")
+        float | None, Option(help="CPU minutes for the Transformer of --preset neural. [default: 60 or more]")
     ] = None,
     seed: Annotated[int | None, Option(help="With --workers 1 it fixes the model. [default: 1]")] = None,
     lm_order: Annotated[int | None, Option(help="[default: 5]")] = None,

@@ -47,7 +47,7 @@ def recipe_for(tokens: int, minutes: float | None, has_gpu: bool) -> Recipe:
     The number of cores has no say in the shape, so that training can go on from a checkpoint with another.
     """
     usual, size = Recipe(), max(tokens, 1) / _USUAL_TOKENS
-    budget = minutes or min(_USUAL_MINUTES * max(size, 1) ** 0.5, _MOST_MINUTES)
+    budget = minutes or min(_USUAL_MINUTES * max(size, 1) ** (1 / 3), _MOST_MINUTES)
     work = budget / _USUAL_MINUTES * (_CORES_IN_A_GPU if has_gpu else 1)
     # No wider than the corpus can fill, or than the budget can train.
     steps = round(_USUAL_WIDTH * min(size ** (1 / 4), work ** (1 / 5)) / _WIDTH_STEP)
