@@ -36,8 +36,11 @@ def test_a_released_model_translates_as_it_did(archive, tmp_path):
         options = sinuhe.Options(case["mode"], features=True)
         [[translation]] = translator.translate_batch([case["source"]], options)
         assert (translation.text, translation.origin) == (case["text"], case["origin"])
+        if archive.stem == "format-3" and translation.features.get("transformer"):
+            # It was stored with a softmax over all symbols. One over the sentence's menu can only give more.
+            assert translation.score >= case["score"]
         # The release gave an order too small a bonus to outweigh the networks, which this model has.
-        if not (archive.stem == "format-1" and translation.features.get("suggestions")):
+        elif not (archive.stem == "format-1" and translation.features.get("suggestions")):
             assert translation.score == pytest.approx(case["score"], abs=0.02)
 
 

@@ -15,14 +15,15 @@ import sinuhe
 from sinuhe.arrays.ragged import pack
 from sinuhe.storage.directory import ModelDirectory
 from sinuhe.storage.lines import read_lines, writing_lines
-from sinuhe.transformer.search import FORBIDDEN, Steering, beam_search, encode
+from sinuhe.transformer.menus import Menu, pack_menus
+from sinuhe.transformer.search import Steering, beam_search, encode
 from sinuhe.transformer.stored import load_transformer
 from sinuhe.transformer.subwords import BLANK, END, FIRST_SLOT, FIRST_SUBWORD, SLOTS, Subwords
 from sinuhe.translate.loading import GUIDE, LISTS
 
 _DATA_SETS = (*DATA_SETS[:2], "multi30k.en-de", *DATA_SETS[2:])
 _SOFTWARE = [f"{program}-{language}" for language in ("de", "ru", "ja") for program in ("geany", "gnucash")]
-_BEAM, _SENTENCES_AT_ONCE, _TIMED_SENTENCES = 8, 48, 50
+_BEAM, _SENTENCES_AT_ONCE, _TIMED_SENTENCES = 8, 8, 50
 _BONUS_IN_SEARCH, _LENGTH_POWERS = 0.5, (0.0, 0.5, 1.0, 1.5)
 
 
@@ -38,11 +39,10 @@ class Alone:
         order = np.argsort([len(line) for line in lines])
         for rows in np.array_split(order, 1 + len(lines) // _SENTENCES_AT_ONCE):
             sources, copies = zip(*(_read(subwords, lines[row].split()) for row in rows), strict=True)
-            bonuses = np.full((len(rows), subwords.writable), _BONUS_IN_SEARCH, np.float32)
-            bonuses[:, :FIRST_SUBWORD], bonuses[:, END] = FORBIDDEN, 0
-            for bonus, slots in zip(bonuses, copies, strict=True):
-                bonus[list(slots)] = _BONUS_IN_SEARCH
-            steering = Steering(bonuses, np.array([2 * len(source) + 10 for source in sources]))
+            longest = np.array([2 * len(source) + 10 for source in sources])
+            unlimited = dict.fromkeys(range(FIRST_SUBWORD, subwords.writable), longest.max())
+            menus = pack_menus([Menu(unlimited | dict.fromkeys(own, 1)) for own in copies], subwords.writable)
+            steering = Steering(menus, np.float32(_BONUS_IN_SEARCH) * (menus.symbols != END), longest)
             found = beam_search(self._network, encode(self._network, pack(sources)), steering, _BEAM)
             for row, own, slots in zip(rows, found, copies, strict=True):
                 results[row] = [

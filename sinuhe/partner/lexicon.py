@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,11 +19,6 @@ _NEWS = 3  # times the links that training had. Beside a background, own pairs a
 _PART_SHARE = 0.15  # of the links of a part
 
 
-class Translations(NamedTuple):
-    words: frozenset[int]
-    symbols: np.ndarray  # that spell them
-
-
 class Lexicon:
     def __init__(self, decoder: Decoder, subwords: Subwords, trained: LexicalTable) -> None:
         """`trained` has the links of the pairs that the network learnt from."""
@@ -34,8 +28,10 @@ class Lexicon:
         roles = decoder.roles.target
         is_free = (roles["role"] & (MEANINGFUL | LETTERS) == LETTERS) & (roles["code"] == NO_CODE)
         self.commas = [self._target.ids[mark] for mark in COMMA_MARKS if mark in self._target.ids]
-        free = {*np.flatnonzero(is_free).tolist(), *self.commas}
-        self.free = self._spelt(free)  # these need no source word
+        self.free = frozenset({*np.flatnonzero(is_free).tolist(), *self.commas})  # these need no source word
+        self.free_symbols = sorted(
+            {each for word in self.free for each in self.spell(self._target.words[word])}
+        )
 
     def spell(self, word: str) -> tuple[int, ...]:
         """A target word. Empty if the network cannot write it."""
@@ -47,7 +43,7 @@ class Lexicon:
         is_spelt = bool(self.spell(target))
         if not is_spelt and not self.subwords.spell(source):
             return True
-        return is_copy and (not is_spelt or source.isalpha()) and not self.translations(source).words
+        return is_copy and (not is_spelt or source.isalpha()) and not self.translations(source)
 
     def is_news(self, source: int, target: int, roles: Roles) -> bool:
         """Most links of these words, by `roles`, came after the network was trained."""
@@ -56,16 +52,12 @@ class Lexicon:
             _links(roles.lexical, source, target) > _NEWS * _links(self._trained, source, target)
         )
 
-    def _spelt(self, words: set[int]) -> Translations:
-        symbols = {symbol for word in words for symbol in self.spell(self._target.words[word])}
-        return Translations(frozenset(words), np.array(sorted(symbols), np.int64))
-
-    def _translations(self, word: str) -> Translations:
+    def _translations(self, word: str) -> frozenset[int]:
         number = self._source.ids.get(word)
         words = set() if number is None else self._linked(number, _LEAST_SHARE)
         if number is None or self._table.source_totals[number] <= _RARE:
             words = words.union(*(self._linked(each, _PART_SHARE) for each in self._relatives(word)))
-        return self._spelt(words)
+        return frozenset(words)
 
     def _linked(self, word: int, least: float) -> set[int]:
         table = self._table

@@ -1,6 +1,5 @@
 """The network's translations of a batch: found by guided search, and then held to the guarantees."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +13,10 @@ from sinuhe.partner.lists import Lists, shares
 from sinuhe.partner.reading import read, spell_lists
 from sinuhe.partner.warrant import Warrant
 from sinuhe.transformer.guide import ORDERS, Guide
+from sinuhe.transformer.menus import Duty, Menu, Menus, pack_menus
 from sinuhe.transformer.network import Transformer
-from sinuhe.transformer.search import FORBIDDEN, Found, Steering, beam_search, encode, log_probabilities
-from sinuhe.transformer.subwords import BLANK, Subwords
+from sinuhe.transformer.search import Found, Steering, beam_search, encode, log_probabilities
+from sinuhe.transformer.subwords import Subwords
 
 _SENTENCES_AT_ONCE = 48
 SHARED = slice(SHARED_NGRAMS, SHARED_NGRAMS + ORDERS)
@@ -67,22 +67,24 @@ class Proposer:
 
     def propose(self, weights: np.ndarray, width: int, wanted: np.ndarray) -> Proposed:
         """`wanted` marks the rows of the lists that need a probability, even if search does not find them."""
-        transformer, lists = self._network.transformer, self._lists
+        (transformer, subwords, lexicon), lists = self._network, self._lists
         proposed = Proposed([], np.zeros(len(wanted)), np.zeros(len(wanted), bool))
         for group in self._groups():
+            warrants = [Warrant(lists, each, self._readings[each], lexicon) for each in group.tolist()]
+            menus = pack_menus(list(map(self._menu, group.tolist(), warrants)), subwords.writable)
             encoded = encode(transformer, self._sources.take(group))
-            found = beam_search(transformer, encoded, self._steering(group, weights), width)
-            for sentence, own in zip(group.tolist(), found, strict=True):
-                self._enter(sentence, own, proposed)
+            found = beam_search(transformer, encoded, self._steering(group, menus, weights), width)
+            for sentence, warrant, own in zip(group.tolist(), warrants, found, strict=True):
+                self._enter(sentence, warrant, own, proposed)
             places = np.full(len(self._readings), -1)
             places[group] = np.arange(len(group))
             rows = np.flatnonzero(wanted & ~proposed.was_found & (places[lists.owners] >= 0))
             proposed.log_probabilities[rows] = log_probabilities(
-                transformer, encoded, self.spelt.take(rows), places[lists.owners[rows]]
+                transformer, encoded, menus, self.spelt.take(rows), places[lists.owners[rows]]
             )
         return proposed
 
-    def _enter(self, sentence: int, found: list[Found], proposed: Proposed) -> None:
+    def _enter(self, sentence: int, warrant: Warrant, found: list[Found], proposed: Proposed) -> None:
         rows = reversed(self._lists.guiding_rows(sentence))
         listed, new = {self.spelt.row(row)[:-1].tobytes(): row for row in rows}, []
         for each in found:
@@ -90,30 +92,32 @@ class Proposer:
                 new.append(each)
             else:
                 proposed.log_probabilities[row], proposed.was_found[row] = each.log_probability, True
-        proposed.new.extend(self._allowed(sentence, new))
+        if new:
+            linker = Linker(self._readings[sentence], warrant, self._network.subwords)
+            for each in new:
+                if derivation := linker.derivation(each, self._lists.problem.target_words):
+                    proposed.new.append(Proposal(sentence, each, derivation))
 
-    def _steering(self, group: np.ndarray, weights: np.ndarray) -> Steering:
-        """Only the symbols of warranted words may be written."""
-        _, subwords, lexicon = self._network
+    def _menu(self, sentence: int, warrant: Warrant) -> Menu:
+        """The warrant's rules for words, as far as symbols can follow them. A word's first serves a duty."""
+        lexicon, slots, words = self._network.lexicon, self._readings[sentence].slots, sorted(warrant.words)
+        texts = self._lists.problem.target_words.words_of(words)
+        spellings = dict(zip(words, map(lexicon.spell, texts), strict=True))
+        most = dict.fromkeys(lexicon.free_symbols, warrant.spare) | dict.fromkeys(slots, 1)
+        for word, symbols in spellings.items():
+            for symbol in symbols:
+                most[symbol] = most.get(symbol, 0) + warrant.most(word)
+        in_slots = {each.word for slot in slots.values() for each in slot.words}
+        duties = [
+            Duty({spellings[word][0] for word in own if spellings[word]}, times)
+            for own, times in warrant.wanted
+            if times and own.isdisjoint(in_slots)
+        ]
+        return Menu(most, [Duty([slot], 1) for slot in slots] + duties)
+
+    def _steering(self, group: np.ndarray, menus: Menus, weights: np.ndarray) -> Steering:
         lists, weights = self._lists, weights / weights[TRANSFORMER]
-        is_allowed = np.zeros((len(group), subwords.writable), bool)
-        is_allowed[:, lexicon.free.symbols] = True
-        for own, sentence in zip(is_allowed, group.tolist(), strict=True):
-            rows = lists.guiding_rows(sentence)
-            own[self.spelt.between(rows.start, rows.stop).tokens] = True
-            for token in lists.problem.sentences[sentence]:
-                own[lexicon.translations(token).symbols] = True
-        is_allowed[:, BLANK] = False
-        bonuses = np.where(is_allowed, weights[WORDS] * subwords.starts_word[: subwords.writable], FORBIDDEN)
+        bonuses = weights[WORDS] * self._network.subwords.starts_word[menus.symbols]
         lengths = np.diff(self.spelt.offsets)[lists.results.first[group]]
         longest = np.where(lists.is_settled[group], 0, lengths + lengths // 2 + 2)
-        return Steering(bonuses.astype(np.float32), longest, self.guide, group, weights[SHARED])
-
-    def _allowed(self, sentence: int, found: list[Found]) -> Iterator[Proposal]:
-        if found:
-            reading, (_, subwords, lexicon) = self._readings[sentence], self._network
-            warrant = Warrant(self._lists, sentence, reading, lexicon)
-            linker = Linker(reading, warrant, subwords)
-            for each in found:
-                if derivation := linker.derivation(each, self._lists.problem.target_words):
-                    yield Proposal(sentence, each, derivation)
+        return Steering(menus, bonuses.astype(np.float32), longest, self.guide, group, weights[SHARED])

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class Warrant:
 
     def __init__(self, lists: Lists, sentence: int, reading: Reading, lexicon: Lexicon) -> None:
         problem = lists.problem
-        self.roles, self._free, self.lead = lists.roles, lexicon.free.words, lists.lead(sentence)
+        self.roles, self._free, self.lead = lists.roles, lexicon.free, lists.lead(sentence)
         self.rules = rules_of.py_func(problem.constraints, problem.source.offsets, sentence)  # type: ignore[attr-defined]
         self._tokens, rows = problem.sentences[sentence], lists.guiding_rows(sentence)
         listed = lists.words.between(rows.start, rows.stop).tokens
@@ -31,20 +32,26 @@ class Warrant:
 
         slotted = reading.slotted
         known = [
-            () if at in slotted else lexicon.translations(token).words
-            for at, token in enumerate(self._tokens)
+            () if at in slotted else lexicon.translations(token) for at, token in enumerate(self._tokens)
         ]
         self._warranted = list(map(set, known))
         for word, source in zip((pairs >> 16).tolist(), (pairs & 0xFFFF).tolist(), strict=True):
             if self.role(word) & MEANINGFUL:
                 self._warranted[source].add(word)
+        self._sources = Counter(chain.from_iterable(self._warranted))  # the number of them, for each word
         self._marks = {at for at, token in enumerate(self._tokens) if not any(map(str.isalpha, token))}
         self._lead_counts = Counter(each.word for each in self.lead)
-        self._wanted = self._find_wanted(problem.source.row(sentence), lists.lead_steps(sentence), slotted)
+        self.wanted = self._find_wanted(problem.source.row(sentence), lists.lead_steps(sentence), slotted)
+        self.spare = 1 + len(self.lead) // _WORDS_FOR_A_SPARE_ONE  # of each free word
         self._lead_stammers = _stammers([each.word for each in self.lead])
 
     def role(self, word: int) -> int:
         return self.roles.target["role"].item(word) if word < len(self.roles.target) else CONTENT | LETTERS
+
+    @property
+    def words(self) -> set[int]:
+        """All that may be written, but for the free words that the list lacks."""
+        return self._listed.union(self._sources)
 
     def sources_of(self, word: int) -> list[int]:
         return [at for at, words in enumerate(self._warranted) if word in words]
@@ -71,8 +78,8 @@ class Warrant:
         return bool(
             abs(len(words) - len(self.lead)) <= leeway(len(self.lead))
             and self._ends_alike(words[-1], self.lead[-1].word)
-            and all(count <= self._most(word) for word, count in counts.items())
-            and all(_among(own, counts) >= least for own, least in self._wanted)
+            and all(count <= self.most(word) for word, count in counts.items())
+            and all(_among(own, counts) >= least for own, least in self.wanted)
             and self._negations(counts) == self._negations(self._lead_counts)
             and _stammers(words) <= self._lead_stammers
             and is_admissible(self.rules, self.roles, words, sources, copied, self._marks)
@@ -81,12 +88,12 @@ class Warrant:
     def _ends_alike(self, word: int, other: int) -> bool:
         return word == other or bool(self.role(word) & self.role(other) & LETTERS)
 
-    def _most(self, word: int) -> int:
+    def most(self, word: int) -> int:
         """How often it may be written."""
         in_lead = self._lead_counts[word]
         if word in self._free:
-            return in_lead + 1 + len(self.lead) // _WORDS_FOR_A_SPARE_ONE
-        return max(in_lead, len(self.sources_of(word)), word in self._listed)
+            return in_lead + self.spare
+        return max(in_lead, self._sources[word], word in self._listed)
 
     def _negations(self, counts: Counter[int]) -> int:
         return sum(count for word, count in counts.items() if self.role(word) & NEGATION)

@@ -1,11 +1,12 @@
-"""The posteriors of n-grams in some translations, which guide the network (Stahlberg et al. 2017).
+"""The expected counts of n-grams in some translations, which guide the network (Stahlberg et al. 2017).
 
-An n-gram's posterior is the probability of the translations that have it.
+As in BLEU, an n-gram earns no more than its expected count, however often it is written (DeNero et al. 2009).
 """
 
 import numpy as np
 
-from sinuhe.arrays.ragged import Ragged, offsets_of
+from sinuhe.arrays.compiled import kernel
+from sinuhe.arrays.ragged import Ragged
 from sinuhe.transformer.subwords import START
 
 ORDERS = 4
@@ -34,35 +35,67 @@ class Guide:
     """Of a batch of sentences. Targets end with END, and `sentences` tells whose each one is."""
 
     def __init__(self, targets: Ragged, sentences: np.ndarray, probabilities: np.ndarray) -> None:
-        self._keys, self._posteriors = [], []
         keys, rows = _keys(targets, sentences)
-        for own in keys:
-            order = np.argsort(own, kind="stable")
-            own, own_rows = own[order], rows[order]
-            is_new = np.concatenate(([True], own[1:] != own[:-1]))
-            counts = is_new | (np.diff(own_rows, prepend=-1) != 0)  # once in each translation
-            self._keys.append(own[is_new])
-            self._posteriors.append(np.bincount(np.cumsum(is_new) - 1, probabilities[own_rows] * counts))
+        self._orders = [
+            (known, np.bincount(numbers, probabilities[rows]))
+            for known, numbers in (np.unique(own, return_inverse=True) for own in keys)
+        ]
 
     def totals(self, targets: Ragged, sentences: np.ndarray) -> np.ndarray:
-        """float[targets, ORDERS]: the sums of the posteriors of their n-grams."""
+        """float[targets, ORDERS]: what their n-grams earn."""
         keys, rows = _keys(targets, sentences)
         sums = []
-        for wanted, known, posteriors in zip(keys, self._keys, self._posteriors, strict=True):
-            places = np.searchsorted(known, wanted).clip(max=len(known) - 1)
-            sums.append(np.bincount(rows, posteriors[places] * (known[places] == wanted), targets.size))
+        for wanted, (known, expected) in zip(keys, self._orders, strict=True):
+            numbers = np.searchsorted(known, wanted).clip(max=len(known) - 1)
+            pairs, counts = np.unique(
+                (rows * len(known) + numbers)[known[numbers] == wanted], return_counts=True
+            )
+            own_rows, numbers = np.divmod(pairs, len(known))
+            sums.append(np.bincount(own_rows, np.minimum(counts, expected[numbers]), targets.size))
         return np.column_stack(sums)
 
     def add_to(
-        self, scores: np.ndarray, sentences: np.ndarray, read: np.ndarray, weights: np.ndarray
+        self,
+        scores: np.ndarray,
+        sentences: np.ndarray,
+        read: np.ndarray,
+        places: np.ndarray,
+        weights: np.ndarray,
     ) -> None:
-        """To scores [rows, symbols], the weighted posteriors of the n-grams that would end `read`."""
+        """To scores [rows, places], what each symbol would earn after `read`, which starts with START.
+
+        `places` [sentences, symbols] has the column of each symbol, or -1. A sentence's rows are together.
+        """
         histories = read[:, np.arange(read.shape[1] - 1, read.shape[1] - ORDERS, -1).clip(0)]
-        for contexts, known, posteriors, weight in zip(
-            _contexts(sentences, histories), self._keys, self._posteriors, weights, strict=True
-        ):
-            firsts = np.searchsorted(known, contexts)
-            counts = np.searchsorted(known, contexts | _SYMBOL_MASK, "right") - firsts
-            rows = np.repeat(np.arange(len(contexts)), counts)
-            places = np.arange(len(rows)) + (firsts - offsets_of(counts)[:-1])[rows]
-            scores[rows, known[places] & _SYMBOL_MASK] += weight * posteriors[places]
+        contexts = _contexts(sentences.repeat(len(read) // len(sentences)), histories)
+        for size, (own, (known, expected)) in enumerate(zip(contexts, self._orders, strict=True)):
+            _add_order(scores, read, places, size, own, known, expected, weights[size])
+
+
+@kernel
+def _add_order(
+    scores: np.ndarray,
+    read: np.ndarray,
+    places: np.ndarray,
+    size: int,
+    contexts: np.ndarray,
+    known: np.ndarray,
+    expected: np.ndarray,
+    weight: float,
+) -> None:
+    """For the n-grams whose context has `size` symbols."""
+    length, written = read.shape[1], np.zeros(scores.shape[1])
+    for row, context in enumerate(contexts):
+        own, columns = read[row], places[row * len(places) // len(read)]
+        written[:] = 0
+        for at in range(1, length):
+            is_same = columns[own[at]] >= 0
+            for back in range(1, size + 1):
+                is_same &= own[max(at - back, 0)] == own[max(length - back, 0)]
+            written[columns[own[at]]] += is_same
+        number = np.searchsorted(known, context)
+        while number < len(known) and known[number] & ~_SYMBOL_MASK == context:
+            column = columns[known[number] & _SYMBOL_MASK]
+            if column >= 0:
+                scores[row, column] += weight * min(max(expected[number] - written[column], 0.0), 1.0)
+            number += 1

@@ -256,10 +256,6 @@ class Transformer(nn.Module):
             scores.append(score)
         return Decoded(self.last_norm(states), new_pasts, scores[-2:][0][:, : BEHIND + 1])
 
-    def logits(self, states: Tensor) -> Tensor:
-        """[..., width] -> [..., writable]"""
-        return functional.linear(states, self.embeddings[: self.writable])
-
 
 def has_bfloat16(device: torch.device) -> bool:
     """Where it is only emulated, it is slower than float32."""

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from sinuhe.transformer.guide import ORDERS, Guide
 from sinuhe.transformer.subwords import END, START
 
 SYMBOLS = 9
+PLACES = np.arange(SYMBOLS, dtype=np.int32)[None, ::-1].copy()
 
 
 def ngrams(target, order):
@@ -15,8 +17,10 @@ def ngrams(target, order):
     return [tuple(padded[at : at + order]) for at in range(len(target))]
 
 
-def posterior(ngram, sentence, listed):
-    return sum(p for target, own, p in listed if own == sentence and ngram in ngrams(target, len(ngram)))
+def earned(target, order, sentence, listed):
+    own = [(ngrams(other, order), p) for other, whose, p in listed if whose == sentence]
+    counts = Counter(ngrams(target, order))
+    return sum(min(count, sum(p * theirs.count(each) for theirs, p in own)) for each, count in counts.items())
 
 
 def random_targets(generator, count):
@@ -26,7 +30,7 @@ def random_targets(generator, count):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_posteriors_equal_their_definition(seed):
+def test_an_ngram_earns_up_to_its_expected_count(seed):
     generator = random.Random(seed)
     listed, asked = list(random_targets(generator, 20)), list(random_targets(generator, 15))
     targets, sentences, probabilities = zip(*listed, strict=True)
@@ -35,13 +39,11 @@ def test_posteriors_equal_their_definition(seed):
         np.array([1, 2, 3, 4.0]),
     )
     for target, sentence, _ in asked + listed:
-        sums = [
-            sum(posterior(each, sentence, listed) for each in ngrams(target, n + 1)) for n in range(ORDERS)
-        ]
+        sums = [earned(target, order + 1, sentence, listed) for order in range(ORDERS)]
         assert guide.totals(pack([target]), np.array([sentence]))[0] == pytest.approx(sums)
         stepwise = 0
         for at, symbol in enumerate(target):
-            scores = np.zeros((1, SYMBOLS))
-            guide.add_to(scores, np.array([sentence]), np.array([[START, *target[:at]]]), weights)
-            stepwise += scores[0, symbol]
-        assert stepwise == pytest.approx(weights @ sums)
+            scores = np.zeros((1, SYMBOLS), np.float32)
+            guide.add_to(scores, np.array([sentence]), np.array([[START, *target[:at]]]), PLACES, weights)
+            stepwise += scores[0, PLACES[0, symbol]]
+        assert stepwise == pytest.approx(weights @ sums, abs=1e-4)

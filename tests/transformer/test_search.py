@@ -7,13 +7,15 @@ import pytest
 import torch
 
 from sinuhe.arrays.ragged import pack
+from sinuhe.transformer.menus import Duty, Menu, pack_menus
 from sinuhe.transformer.network import Transformer
 from sinuhe.transformer.recipe import Shape
-from sinuhe.transformer.search import FORBIDDEN, Steering, beam_search, encode, log_probabilities
+from sinuhe.transformer.search import Steering, beam_search, encode, log_probabilities
 from sinuhe.transformer.subwords import END, START
 
 SOURCES = [[20, 21, 22, 27, 23], [25], [22, 20]]
-WRITTEN, WRITABLE = (17, 18, 19), 24
+MENUS = [Menu({17: 9, 18: 9, 19: 9}), Menu({23: 9, 19: 9}), Menu({18: 9, 21: 9, 17: 9, 19: 9})]
+WRITABLE = 24
 
 
 @pytest.fixture(scope="module", params=[False, True], ids=["current", "plain"])
@@ -25,48 +27,57 @@ def network(request):
     return network
 
 
-def plain_log_probability(network, source, target):
-    encoded = network.encode(torch.tensor([[*source, END]]))
-    logits = network.logits(network.decode(encoded, torch.tensor([[START, *target]])).states[0])
-    return float(logits.log_softmax(-1)[range(len(target) + 1), [*target, END]].sum())
+def plain_log_probability(network, sentence, target):
+    encoded = network.encode(torch.tensor([[*SOURCES[sentence], END]]))
+    logits = network.decode(encoded, torch.tensor([[START, *target]])).states[0] @ network.embeddings.T
+    chosen = logits[range(len(target) + 1), [*target, END]] - logits[
+        :, [END, *MENUS[sentence].most]
+    ].logsumexp(1)
+    return float(chosen.clamp(max=0).sum())
 
 
-def steering(bonus, longest):
-    bonuses = np.full((len(SOURCES), WRITABLE), FORBIDDEN, np.float32)
-    bonuses[:, WRITTEN], bonuses[:, END] = bonus, 0
-    return Steering(bonuses, np.array(longest))
+def search(network, bonus, longest, width, menus=MENUS):
+    packed = pack_menus(menus, WRITABLE)
+    steering = Steering(packed, np.float32(bonus) * (packed.symbols != END), np.array(longest))
+    return beam_search(network, encode(network, pack(SOURCES)), steering, width)
+
+
+def all_targets(sentence, longest):
+    return [each for length in range(longest + 1) for each in product(MENUS[sentence].most, repeat=length)]
 
 
 def test_a_wide_beam_finds_the_best_of_all_translations(network):
-    longest, bonus = [3, 1, 2], 3.5
-    found = beam_search(network, encode(network, pack(SOURCES)), steering(bonus, longest), 40)
-    for source, most, (best, *_) in zip(SOURCES, longest, found, strict=True):
-        targets = [each for length in range(most + 1) for each in product(WRITTEN, repeat=length)]
-        scores = {each: plain_log_probability(network, source, each) + bonus * len(each) for each in targets}
+    longest, bonus = [3, 1, 2], 1.5
+    for sentence, (best, *_) in enumerate(search(network, bonus, longest, 40)):
+        targets = all_targets(sentence, longest[sentence])
+        scores = {
+            each: plain_log_probability(network, sentence, each) + bonus * len(each) for each in targets
+        }
         assert tuple(best.symbols) == max(scores, key=scores.get)
         assert best.score == pytest.approx(max(scores.values()), abs=1e-4)
-        assert best.links[:, : len(source) + 1].sum(1) == pytest.approx(1)
+        assert best.links[:, : len(SOURCES[sentence]) + 1].sum(1) == pytest.approx(1)
 
 
 def test_search_ends_however_much_a_symbol_earns(network):
-    found = beam_search(network, encode(network, pack(SOURCES)), steering(100, [6, 0, 4]), 2)
+    found = search(network, 100, [6, 0, 4], 2)
     assert [len(own[0].symbols) for own in found] == [6, 0, 4]
-    for source, own in zip(SOURCES, found, strict=True):
+    for sentence, own in enumerate(found):
         for each in own:
-            assert each.log_probability == pytest.approx(
-                plain_log_probability(network, source, each.symbols), abs=1e-4
-            )
+            expected = plain_log_probability(network, sentence, each.symbols)
+            assert each.log_probability == pytest.approx(expected, abs=1e-4)
+
+
+def test_search_does_its_duties_and_uses_up_its_menu_or_finds_nothing(network):
+    menus = [Menu({17: 1, 18: 2}), Menu({23: 1}, [Duty([23], 2)]), Menu({18: 1, 21: 9}, [Duty([18], 1)])]
+    used_up, impossible, dutiful = search(network, 100, [9, 9, 3], 4, menus)
+    assert sorted(used_up[0].symbols) == [17, 18, 18]
+    assert impossible == []
+    assert {tuple(sorted(each.symbols)) for each in dutiful[:3]} == {(18, 21, 21)}
 
 
 def test_given_targets_get_the_probability_that_they_have_alone(network):
-    targets, sentences = [[17, 18, 17, 19], [], [19], [18, 18]], [2, 0, 1, 2]
-    ended = pack([[*target, END] for target in targets])
-    assert log_probabilities(
-        network, encode(network, pack(SOURCES)), ended, np.array(sentences)
-    ) == pytest.approx(
-        [
-            plain_log_probability(network, SOURCES[at], target)
-            for at, target in zip(sentences, targets, strict=True)
-        ],
-        abs=1e-4,
-    )
+    targets, sentences = [[17, 18, 17, 19], [], [19, 20], [18, 18]], [2, 0, 1, 2]
+    ended, encoded = pack([[*target, END] for target in targets]), encode(network, pack(SOURCES))
+    expected = [plain_log_probability(network, *each) for each in zip(sentences, targets, strict=True)]
+    found = log_probabilities(network, encoded, pack_menus(MENUS, WRITABLE), ended, np.array(sentences))
+    assert found == pytest.approx(expected, abs=1e-4)
