@@ -87,7 +87,7 @@ REPAIRS = _feature("match-repairs", -20.0)
 REPAIR_LIKENESS = _feature("match-repair-likeness", 20.0)
 REPAIR_GAPS = _feature("match-repair-gaps", -2.0)
 TRANSFORMER = _feature("transformer", None, least=0.3)
-SHARED_NGRAMS = _feature("shared-1-grams", None, least=0.0)  # the posteriors in the biphrase decoder's list
+SHARED_NGRAMS = _feature("shared-1-grams", None, least=0.0)  # expected counts in the decoder's list
 _feature("shared-2-grams", None, least=0.0)
 _feature("shared-3-grams", None, least=0.0)
 _feature("shared-4-grams", None, least=0.0)
