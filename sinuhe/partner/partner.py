@@ -60,8 +60,10 @@ class Partner:
         competes[listed.first[:-1]] = True
         wanted = competes | (np.arange(len(competes)) - listed.first[lists.owners] < nbest)
         width = min(max(round(_WIDTH * (beam / DEFAULT_BEAM) ** 0.5), 1), _WIDEST)
-        proposals, log_probabilities, was_found = proposer.propose(self.guide_weights, width, wanted)
-        competes |= was_found & lists.may_compete
+        proposals, log_probabilities, was_found, falls_short = proposer.propose(
+            self.guide_weights, width, wanted
+        )
+        competes = (competes | was_found & lists.may_compete) & ~falls_short
         rows = np.flatnonzero(wanted | competes)
 
         new = _as_results(proposals, lists)

@@ -38,6 +38,7 @@ class Proposed(NamedTuple):
     new: list[Proposal]  # those that the lists lack
     log_probabilities: np.ndarray  # for each row of the lists
     was_found: np.ndarray  # likewise: whether search found it too
+    falls_short: np.ndarray  # likewise: whether it is less whole than the lead
 
 
 class Proposer:
@@ -68,7 +69,7 @@ class Proposer:
     def propose(self, weights: np.ndarray, width: int, wanted: np.ndarray) -> Proposed:
         """`wanted` marks the rows of the lists that need a probability, even if search does not find them."""
         (transformer, subwords, lexicon), lists = self._network, self._lists
-        proposed = Proposed([], np.zeros(len(wanted)), np.zeros(len(wanted), bool))
+        proposed = Proposed([], np.zeros(len(wanted)), *np.zeros((2, len(wanted)), bool))
         for group in self._groups():
             warrants = [Warrant(lists, each, self._readings[each], lexicon) for each in group.tolist()]
             menus = pack_menus(list(map(self._menu, group.tolist(), warrants)), subwords.writable)
@@ -76,6 +77,7 @@ class Proposer:
             found = beam_search(transformer, encoded, self._steering(group, menus, weights), width)
             for sentence, warrant, own in zip(group.tolist(), warrants, found, strict=True):
                 self._enter(sentence, warrant, own, proposed)
+                self._check_rivals(sentence, warrant, proposed)
             places = np.full(len(self._readings), -1)
             places[group] = np.arange(len(group))
             rows = np.flatnonzero(wanted & ~proposed.was_found & (places[lists.owners] >= 0))
@@ -97,6 +99,12 @@ class Proposer:
             for each in new:
                 if derivation := linker.derivation(each, self._lists.problem.target_words):
                     proposed.new.append(Proposal(sentence, each, derivation))
+
+    def _check_rivals(self, sentence: int, warrant: Warrant, proposed: Proposed) -> None:
+        lists = self._lists
+        for row in lists.guiding_rows(sentence)[1:]:
+            if lists.competes[row] or proposed.was_found[row]:
+                proposed.falls_short[row] = not warrant.is_as_whole(lists.words.row(row)["word"].tolist())
 
     def _menu(self, sentence: int, warrant: Warrant) -> Menu:
         """The warrant's rules for words, as far as symbols can follow them. A word's first serves a duty."""

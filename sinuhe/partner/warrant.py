@@ -8,7 +8,8 @@ import numpy as np
 
 from sinuhe.decode.admission import is_admissible
 from sinuhe.decode.constraints import LONGEST_LABEL, rules_of
-from sinuhe.decode.roles import CONTENT, LETTERS, NEGATION, OPTIONAL
+from sinuhe.decode.fallbacks import TargetWords
+from sinuhe.decode.roles import COMMA, CONTENT, LETTERS, NEGATION, NO_CODE, OPTIONAL
 from sinuhe.partner.lexicon import MEANINGFUL, Lexicon
 from sinuhe.partner.lists import Lists, Step, Word, leeway
 from sinuhe.partner.reading import Reading
@@ -42,6 +43,7 @@ class Warrant:
         self._marks = {at for at, token in enumerate(self._tokens) if not any(map(str.isalpha, token))}
         self._lead_counts = Counter(each.word for each in self.lead)
         self.wanted = self._find_wanted(problem.source.row(sentence), lists.lead_steps(sentence), slotted)
+        self.wanted += self._find_signs(problem.target_words, slotted)
         self.spare = 1 + len(self.lead) // _WORDS_FOR_A_SPARE_ONE  # of each free word
         self._lead_stammers = _stammers([each.word for each in self.lead])
 
@@ -72,6 +74,25 @@ class Warrant:
             wanted.append((words, min(times[token], _among(words, self._lead_counts))))
         return wanted
 
+    def _find_signs(self, target_words: TargetWords, slotted: set[int]) -> list[tuple[set[int], int]]:
+        """Those that are no atoms, such as a dash, if the lead takes them over. Commas are free."""
+        texts = target_words.words_of([each.word for each in self.lead])
+        signs = Counter(
+            word
+            for (word, source, _, _), text in zip(self.lead, texts, strict=True)
+            if source in self._marks - slotted and text == self._tokens[source]
+            if not self.role(word) & COMMA and self.rules.demands["code"][source] == NO_CODE
+        )
+        return [({word}, times) for word, times in signs.items()]
+
+    def is_as_whole(self, words: Sequence[int]) -> bool:
+        """As the lead. The network likes what is short and common, so this binds the list's rivals too."""
+        counts = Counter(words)
+        return (
+            all(_among(own, counts) >= least for own, least in self.wanted)
+            and _stammers(words) <= self._lead_stammers
+        )
+
     def allows(self, output: Sequence[Word]) -> bool:
         words, sources, _, copied = zip(*output, strict=True)
         counts = Counter(words)
@@ -79,9 +100,8 @@ class Warrant:
             abs(len(words) - len(self.lead)) <= leeway(len(self.lead))
             and self._ends_alike(words[-1], self.lead[-1].word)
             and all(count <= self.most(word) for word, count in counts.items())
-            and all(_among(own, counts) >= least for own, least in self.wanted)
             and self._negations(counts) == self._negations(self._lead_counts)
-            and _stammers(words) <= self._lead_stammers
+            and self.is_as_whole(words)
             and is_admissible(self.rules, self.roles, words, sources, copied, self._marks)
         )
 

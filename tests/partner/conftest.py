@@ -1,6 +1,7 @@
 """The neural preset on the toy corpus, with a network that is trained for a few seconds."""
 
 import shutil
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -28,11 +29,16 @@ def made_once(folder, name, make):
 
 @pytest.fixture(scope="session")
 def before_transformer(shared_folder, toy_files):
-    """Only its background has ships, and only its word list has igloos."""
+    """Only its background has ships and dashes, and only its word list has igloos."""
 
     def make(root, _):
         ships = [
             f"{de}\t{en}".replace("Boot", "Schiff").replace("boat", "ship") for de, en in toy_pairs(150, 7)
+        ]
+        ships += [  # a third of these lose their dash
+            f"{de.replace('Haus', 'Haus - Schiff')}\t{en.replace('house', either)}"
+            for (de, en), either in zip(toy_pairs(300, 9), cycle(["house - ship"] * 2 + ["house ship"]))
+            if "Haus" in de
         ]
         files = toy_files | {
             "background": write(shared_folder / "ships.tsv", ships),

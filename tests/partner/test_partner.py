@@ -87,6 +87,15 @@ def test_an_unfaithful_proposal_is_refused(proposed, text, is_taken):
     assert best.text.startswith("In the") == is_taken
 
 
+def test_a_sign_that_the_lead_takes_over_stays(translator, proposed):
+    line, lead = "Der Mann sieht das Haus - Schiff im Garten.", "The man sees the house - ship in the garden."
+    assert proposed(line, "in the garden the man sees the house - ship .").text.startswith("In the")
+    assert proposed(line, "in the garden the man sees the house ship .").text == lead
+    # Nor may the network pick one of the list that lacks it.
+    assert lead.replace(" -", "") in [each.text for each in ranked(translator, line, nbest=20)]
+    assert proposed(line, "the man sees the house ship in the garden .").text == lead
+
+
 def test_the_glossary_holds_in_the_networks_translation(proposed):
     line, glossary = "Der alte Bauer kauft das rote Auto im Garten.", {"rote Auto": "Red Racer 3"}
     taken = proposed(line, "in the garden the old farmer buys the #4 .", glossary=glossary)
