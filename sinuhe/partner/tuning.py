@@ -6,7 +6,7 @@ import numpy as np
 
 from sinuhe.arrays.ragged import Ragged
 from sinuhe.decode.decoder import Decoder, Problem
-from sinuhe.decode.features import FEATURES, MATCH_FEATURES, weight_vector
+from sinuhe.decode.features import COMMAS, FEATURES, MATCH_FEATURES, weight_vector
 from sinuhe.decode.results import Results, chosen_rows
 from sinuhe.partner.lists import Lists
 from sinuhe.partner.partner import Partner
@@ -22,10 +22,10 @@ CHOICE = GUIDE | {
     "words": 0.6,
     "commas": 0.0,
     "consensus": 0.0,
-    "list-odds": 0.0,
+    "list-odds": 0.05,
     "unlisted": 0.0,
     "copies": 0.0,
-    "language-model": 0.0,
+    "language-model": 0.25,
     "neural-forward": 0.1,
     "neural-forward-jumps": 0.0,
     "neural-backward": 0.15,
@@ -98,7 +98,8 @@ def _fitted(pool: Pool, start: dict[str, float]) -> dict[str, float]:
 
 
 def _calibrated(dev: DevSet, pool: Pool, named: dict[str, float]) -> dict[str, float]:
-    weights = dev.calibrated(pool, weight_vector(named), np.ones(len(FEATURES), bool)).tolist()
+    """For commas alone. The network would make up for a lack of words with small ones that say nothing."""
+    weights = dev.calibrated(pool, weight_vector(named), np.arange(len(FEATURES)) == COMMAS).tolist()
     return {each.name: weight for each, weight in zip(FEATURES, weights, strict=True) if each.name in named}
 
 

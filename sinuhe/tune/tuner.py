@@ -67,10 +67,11 @@ class DevSet:
             self._batches.append((problem, pack(ids)))
 
     def calibrated(self, pool: Pool, weights: np.ndarray, used: np.ndarray) -> np.ndarray:
-        """So that the output has as many commas and words as the references."""
-        if used[COMMAS]:
-            weights = match_count(pool, weights, COMMAS, self._commas)
-        return match_count(pool, weights, WORDS, self._words)
+        """So that the output has as many commas and words as the references, if those are `used`."""
+        for feature, count in ((COMMAS, self._commas), (WORDS, self._words)):
+            if used[feature]:
+                weights = match_count(pool, weights, feature, count)
+        return weights
 
     def decode(self, decoder: Decoder, mode: str, weights: np.ndarray, **limits: int) -> Pool:
         """The kernels release the GIL, so threads use all cores."""
