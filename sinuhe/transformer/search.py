@@ -15,7 +15,7 @@ from sinuhe.transformer.network import AHEAD, BEHIND, Encoded, Past, Transformer
 from sinuhe.transformer.subwords import BLANK, PAD, START
 
 _MARGIN = 2.0  # a sentence is done when all that is unfinished lies this far behind its best translation
-_DUTY_REWARD = 2.0  # lest the beam fill with translations that leave out what is hard
+_DUTY_REWARD = 0.7  # lest the beam fill with translations that leave out what is hard
 _BLANK_LOG_PROBABILITY = -8.0  # of a word that the network cannot spell
 _SYMBOLS_AT_ONCE = 1024
 
