@@ -77,10 +77,11 @@ class Warrant:
     def _find_signs(self, target_words: TargetWords, slotted: set[int]) -> list[tuple[set[int], int]]:
         """Those that are no atoms, such as a dash, if the lead takes them over. Commas are free."""
         texts = target_words.words_of([each.word for each in self.lead])
+        marks = self._marks - slotted
         signs = Counter(
             word
             for (word, source, _, _), text in zip(self.lead, texts, strict=True)
-            if source in self._marks - slotted and text == self._tokens[source]
+            if source in marks and text == self._tokens[source]
             if not self.role(word) & COMMA and self.rules.demands["code"][source] == NO_CODE
         )
         return [({word}, times) for word, times in signs.items()]
