@@ -40,8 +40,9 @@ class Alone:
         for rows in np.array_split(order, 1 + len(lines) // _SENTENCES_AT_ONCE):
             sources, copies = zip(*(_read(subwords, lines[row].split()) for row in rows), strict=True)
             longest = np.array([2 * len(source) + 10 for source in sources])
-            unlimited = dict.fromkeys(range(FIRST_SUBWORD, subwords.writable), longest.max())
-            menus = pack_menus([Menu(unlimited | dict.fromkeys(own, 1)) for own in copies], subwords.writable)
+            unlimited = {(symbol,): longest.max() for symbol in range(FIRST_SUBWORD, subwords.writable)}
+            offers = [Menu(unlimited | {(slot,): 1 for slot in own}) for own in copies]
+            menus = pack_menus(offers, subwords.writable)
             steering = Steering(menus, np.float32(_BONUS_IN_SEARCH) * (menus.symbols != END), longest)
             found = beam_search(self._network, encode(self._network, pack(sources)), steering, _BEAM)
             for row, own, slots in zip(rows, found, copies, strict=True):

@@ -29,9 +29,7 @@ class Lexicon:
         is_free = (roles["role"] & (MEANINGFUL | LETTERS) == LETTERS) & (roles["code"] == NO_CODE)
         self.commas = [self._target.ids[mark] for mark in COMMA_MARKS if mark in self._target.ids]
         self.free = frozenset({*np.flatnonzero(is_free).tolist(), *self.commas})  # these need no source word
-        self.free_symbols = sorted(
-            {each for word in self.free for each in self.spell(self._target.words[word])}
-        )
+        self.free_spellings = {self.spell(self._target.words[word]) for word in self.free} - {()}
 
     def spell(self, word: str) -> tuple[int, ...]:
         """A target word. Empty if the network cannot write it."""

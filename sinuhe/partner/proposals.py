@@ -107,21 +107,19 @@ class Proposer:
                 proposed.falls_short[row] = not warrant.is_as_whole(lists.words.row(row)["word"].tolist())
 
     def _menu(self, sentence: int, warrant: Warrant) -> Menu:
-        """The warrant's rules for words, as far as symbols can follow them. A word's first serves a duty."""
+        """The warrant's rules for words."""
         lexicon, slots, words = self._network.lexicon, self._readings[sentence].slots, sorted(warrant.words)
         texts = self._lists.problem.target_words.words_of(words)
         spellings = dict(zip(words, map(lexicon.spell, texts), strict=True))
-        most = dict.fromkeys(lexicon.free_symbols, warrant.spare) | dict.fromkeys(slots, 1)
-        for word, symbols in spellings.items():
-            for symbol in symbols:
-                most[symbol] = most.get(symbol, 0) + warrant.most(word)
+        most = dict.fromkeys(lexicon.free_spellings, warrant.spare) | {(slot,): 1 for slot in slots}
+        most |= {spelling: warrant.most(word) for word, spelling in spellings.items() if spelling}
         in_slots = {each.word for slot in slots.values() for each in slot.words}
         duties = [
-            Duty({spellings[word][0] for word in own if spellings[word]}, times)
+            Duty({spellings[word] for word in own}, times)
             for own, times in warrant.wanted
             if times and own.isdisjoint(in_slots)
         ]
-        return Menu(most, [Duty([slot], 1) for slot in slots] + duties)
+        return Menu(most, [Duty([(slot,)], 1) for slot in slots] + duties)
 
     def _steering(self, group: np.ndarray, menus: Menus, weights: np.ndarray) -> Steering:
         lists, weights = self._lists, weights / weights[TRANSFORMER]

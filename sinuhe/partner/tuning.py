@@ -34,6 +34,7 @@ CHOICE = GUIDE | {
 }
 _INHERITED = ("background-words", "match-words", "match-pairs", "match-runs", "match-length")
 _NATS_FOR_A_LIST_POINT = 0.1
+_MOST_FOR_A_COMMA = 1.0  # with more, it puts in commas that it knows to be wrong
 _STIFFNESS, _SHARPNESS = 2.0, 2.0  # the pull towards the starting weights is for 1,000 sentences
 _FOLDS, _SAMPLES, _DOUBT = 4, 1000, 0.1
 
@@ -99,7 +100,8 @@ def _fitted(pool: Pool, start: dict[str, float]) -> dict[str, float]:
 
 def _calibrated(dev: DevSet, pool: Pool, named: dict[str, float]) -> dict[str, float]:
     """For commas alone. The network would make up for a lack of words with small ones that say nothing."""
-    weights = dev.calibrated(pool, weight_vector(named), np.arange(len(FEATURES)) == COMMAS).tolist()
+    is_comma = np.arange(len(FEATURES)) == COMMAS
+    weights = dev.calibrated(pool, weight_vector(named), is_comma, _MOST_FOR_A_COMMA).tolist()
     return {each.name: weight for each, weight in zip(FEATURES, weights, strict=True) if each.name in named}
 
 

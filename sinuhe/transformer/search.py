@@ -65,7 +65,7 @@ class _Softmax(NamedTuple):
 
     @classmethod
     def over(cls, menus: Menus, network: Transformer) -> "_Softmax":
-        padding = torch.from_numpy(menus.most == 0)[:, None] * FORBIDDEN
+        padding = torch.from_numpy(~menus.is_offered)[:, None] * FORBIDDEN
         return cls(functional.embedding(torch.from_numpy(menus.symbols), network.embeddings), padding)
 
     def log_probabilities(self, states: Tensor) -> np.ndarray:
@@ -152,7 +152,7 @@ def log_probabilities(
     chosen = (states * functional.embedding(wanted, network.embeddings)).sum(1)
     for sentence in np.unique(sentences).tolist():
         own = torch.from_numpy(np.flatnonzero(owners == sentence))
-        offered = torch.from_numpy(menus.symbols[sentence, menus.most[sentence] > 0])
+        offered = torch.from_numpy(menus.symbols[sentence, menus.is_offered[sentence]])
         chosen[own] -= functional.linear(
             states[own], functional.embedding(offered, network.embeddings)
         ).logsumexp(1)

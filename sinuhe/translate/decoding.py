@@ -22,6 +22,10 @@ class Search(NamedTuple):
     beam: int
     nbest: int
 
+    @property
+    def limits(self) -> tuple[str, int, int]:
+        return self.mode, self.beam, self.nbest
+
 
 class Piece(NamedTuple):
     words: list[str]
@@ -34,12 +38,15 @@ class Batch:
 
     def __init__(self, search: Search, pieces: Sequence[Piece]) -> None:
         words, structures, suggestions = zip(*pieces, strict=True)
-        self.decoder, self.pieces = search.decoder, pieces
+        self.decoder, self.limits, self.pieces = search.decoder, search.limits, pieces
         self.problem = search.decoder.pose(words, suggestions if any(suggestions) else (), structures)
         self.results = search.decoder.solve(self.problem, *search[1:])
         self.words = self.problem.target_words.words_of(self.results.words["word"].tolist())
         self.offsets, self.scores = self.results.word_offsets.tolist(), self.results.scores.tolist()
         self.sources, self.copied = (self.results.words[name].tolist() for name in ("source", "copied"))
+
+    def ranking(self, piece: int) -> list["Hypothesis"]:
+        return [Hypothesis(self, piece, row) for row in range(*self.results.first[piece : piece + 2])]
 
     def rankings(self) -> list[list["Hypothesis"]]:
         """For each piece, the best first."""

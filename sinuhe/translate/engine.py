@@ -75,7 +75,11 @@ class Engine:
         beam, decoder = options.beam or DEFAULT_BEAM, self.decoder
         if options.memory and options.mode == "beam":
             decoder = self._examples.decoder_for(self.watcher.current())
-        return Search(decoder, options.mode, self._weights[options.mode], beam, options.nbest)
+        search = Search(decoder, options.mode, self._weights[options.mode], beam, options.nbest)
+        # With networks, the best translation does not depend on `nbest`, so one search gives its rivals too.
+        if options.details and decoder.ensemble and search.limits == ("beam", DEFAULT_BEAM, 1):
+            return search._replace(nbest=CONFIDENCE_NBEST)
+        return search
 
     def planner(self, options: Options) -> Planner:
         glossary = self._glossary(tuple(options.glossary)) if options.glossary else None
@@ -104,8 +108,9 @@ class Engine:
     def evidence(self, hypothesis: Hypothesis) -> Evidence:
         batch, piece, _ = hypothesis
         search = Search(batch.decoder, "beam", self._weights["beam"], DEFAULT_BEAM, CONFIDENCE_NBEST)
-        (rivals,) = Batch(search, batch.pieces[piece : piece + 1]).rankings()
-        return Evidence(search, hypothesis, rivals)
+        if batch.limits != search.limits or not batch.decoder.ensemble:
+            batch, piece = Batch(search, batch.pieces[piece : piece + 1]), 0
+        return Evidence(search, hypothesis, batch.ranking(piece))
 
     def run(self, segments: Sequence[str], options: Options) -> list[list[Translation]]:
         """Each segment's translations, best first. All text takes this route."""
@@ -188,7 +193,7 @@ def _features(hypotheses: list[Hypothesis], names: Container[str]) -> dict[str, 
 def _combine(rankings: list[list[Hypothesis]], count: int) -> list[_Reading]:
     """The best readings of a segment, from the ranked hypotheses of each of its pieces."""
     if len(rankings) < 2:
-        return [(each.score, [each]) for each in rankings[0]] if rankings else [(0.0, [])]
+        return [(each.score, [each]) for each in rankings[0][:count]] if rankings else [(0.0, [])]
     middle = len(rankings) // 2
     lefts, rights = _combine(rankings[:middle], count), _combine(rankings[middle:], count)
     # A pair of ranks is beaten by every pair of lower ranks, which rules most of them out.

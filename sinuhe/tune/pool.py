@@ -11,7 +11,6 @@ from sinuhe.tune.bleu import log_bleu
 
 _BREVITY_SOFTNESS = 0.004
 _OPTIMISER_STEPS = 40
-_MOST_RAISE = 3.0
 
 
 class Pool(NamedTuple):
@@ -72,13 +71,13 @@ def maximise_expected_bleu(
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=Bounds(least, most), options=options).x
 
 
-def match_count(pool: Pool, weights: np.ndarray, feature: int, wanted: int) -> np.ndarray:
-    """Raise a weight, within a limit, until its feature adds up to `wanted` in the chosen hypotheses.
+def match_count(pool: Pool, weights: np.ndarray, feature: int, wanted: int, most: float) -> np.ndarray:
+    """Raise a weight, by `most` at most, until its feature adds up to `wanted` in the chosen hypotheses.
 
     Tuning ends a little short of words, since it knows which of the dev set's to leave out, and far short
     of commas, since BLEU gains by leaving out any that is in doubt.
     """
-    for raised in np.linspace(weights[feature], weights[feature] + _MOST_RAISE, 13):
+    for raised in np.linspace(weights[feature], weights[feature] + most, 13):
         changed = weights.copy()
         changed[feature] = raised
         if pool.features[_best_rows(pool, changed), feature].sum() >= wanted:

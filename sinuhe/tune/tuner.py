@@ -16,6 +16,7 @@ from sinuhe.tune.pool import Pool, chosen, match_count, maximise_expected_bleu, 
 
 _BATCH = 50
 _NBEST = 100
+_MOST_RAISE = 3.0
 
 
 class Plan(NamedTuple):
@@ -66,11 +67,13 @@ class DevSet:
             ]
             self._batches.append((problem, pack(ids)))
 
-    def calibrated(self, pool: Pool, weights: np.ndarray, used: np.ndarray) -> np.ndarray:
+    def calibrated(
+        self, pool: Pool, weights: np.ndarray, used: np.ndarray, most: float = _MOST_RAISE
+    ) -> np.ndarray:
         """So that the output has as many commas and words as the references, if those are `used`."""
         for feature, count in ((COMMAS, self._commas), (WORDS, self._words)):
             if used[feature]:
-                weights = match_count(pool, weights, feature, count)
+                weights = match_count(pool, weights, feature, count, most)
         return weights
 
     def decode(self, decoder: Decoder, mode: str, weights: np.ndarray, **limits: int) -> Pool:

@@ -6,6 +6,7 @@ import pytest
 
 import sinuhe
 from sinuhe import Options
+from sinuhe.partner import proposals
 from sinuhe.storage.directory import ModelDirectory
 from toy_corpus import toy_pairs
 
@@ -50,6 +51,17 @@ def test_every_translation_is_faithful(translator, line):
         assert [
             finding for finding in translator.check(line, each.text) if finding.kind != "untranslated"
         ] == []
+
+
+def test_details_take_no_second_search_and_equal_those_of_one(translator, monkeypatch):
+    lines, searches = ["Die Katze öffnet ein Buch.", "Der Mann sieht %s im Garten."], []
+    apart = [ranked(translator, line, details=True, nbest=2)[0] for line in lines]
+    search = proposals.beam_search
+    monkeypatch.setattr(proposals, "beam_search", lambda *given: searches.append(given) or search(*given))
+    together = translator.translate_batch(lines, Options(memory=False, details=True))
+    assert len(searches) == 1
+    for (one,), other in zip(together, apart, strict=True):
+        assert (one.text, one.confidence) == (other.text, pytest.approx(other.confidence, abs=1e-3))
 
 
 def test_a_short_or_odd_input_gets_no_sentence(translator):

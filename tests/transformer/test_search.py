@@ -1,6 +1,6 @@
 """Search, which goes step by step with padded batches, against the whole network on one pair at a time."""
 
-from itertools import product
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -14,7 +14,8 @@ from sinuhe.transformer.search import Steering, beam_search, encode, log_probabi
 from sinuhe.transformer.subwords import END, START
 
 SOURCES = [[20, 21, 22, 27, 23], [25], [22, 20]]
-MENUS = [Menu({17: 9, 18: 9, 19: 9}), Menu({23: 9, 19: 9}), Menu({18: 9, 21: 9, 17: 9, 19: 9})]
+OFFERED = [[17, 18, 19], [23, 19], [18, 21, 17, 19]]
+MENUS = [Menu({(symbol,): 9 for symbol in own}) for own in OFFERED]
 WRITABLE = 24
 
 
@@ -30,9 +31,9 @@ def network(request):
 def plain_log_probability(network, sentence, target):
     encoded = network.encode(torch.tensor([[*SOURCES[sentence], END]]))
     logits = network.decode(encoded, torch.tensor([[START, *target]])).states[0] @ network.embeddings.T
-    chosen = logits[range(len(target) + 1), [*target, END]] - logits[
-        :, [END, *MENUS[sentence].most]
-    ].logsumexp(1)
+    chosen = logits[range(len(target) + 1), [*target, END]] - logits[:, [END, *OFFERED[sentence]]].logsumexp(
+        1
+    )
     return float(chosen.clamp(max=0).sum())
 
 
@@ -43,7 +44,7 @@ def search(network, bonus, longest, width, menus=MENUS):
 
 
 def all_targets(sentence, longest):
-    return [each for length in range(longest + 1) for each in product(MENUS[sentence].most, repeat=length)]
+    return [each for length in range(longest + 1) for each in product(OFFERED[sentence], repeat=length)]
 
 
 def test_a_wide_beam_finds_the_best_of_all_translations(network):
@@ -68,11 +69,24 @@ def test_search_ends_however_much_a_symbol_earns(network):
 
 
 def test_search_does_its_duties_and_uses_up_its_menu_or_finds_nothing(network):
-    menus = [Menu({17: 1, 18: 2}), Menu({23: 1}, [Duty([23], 2)]), Menu({18: 1, 21: 9}, [Duty([18], 1)])]
+    menus = [
+        Menu({(17,): 1, (18,): 2}),
+        Menu({(23,): 1}, [Duty([(23,)], 2)]),
+        Menu({(18,): 1, (21,): 9}, [Duty([(18,)], 1)]),
+    ]
     used_up, impossible, dutiful = search(network, 100, [9, 9, 3], 4, menus)
     assert sorted(used_up[0].symbols) == [17, 18, 18]
     assert impossible == []
     assert {tuple(sorted(each.symbols)) for each in dutiful[:3]} == {(18, 21, 21)}
+
+
+def test_search_writes_whole_words_only(network):
+    words = [(17, 20), (18,), (18, 21, 20)]
+    menus = [Menu(dict.fromkeys(words, 1))] * 3
+    texts = {sum(some, ()) for size in range(4) for some in permutations(words, size)}
+    for own in search(network, 1.5, [9, 9, 9], 8, menus):
+        assert len(own) > 3
+        assert {tuple(each.symbols) for each in own} <= texts
 
 
 def test_given_targets_get_the_probability_that_they_have_alone(network):

@@ -65,4 +65,4 @@ def test_a_weight_is_raised_just_until_its_count_is_met(wanted):
     # Each sentence can have a comma, at a price of its own.
     features = np.array([row for price in (0.4, 1.1, 2.2, 2.9) for row in ([0, 0], [-price, 1])], np.float32)
     pool = Pool(np.arange(0, 9, 2), features, features)
-    assert chosen(pool, match_count(pool, np.array([1.0, 0.0]), 1, wanted))[:, 1].sum() == wanted
+    assert chosen(pool, match_count(pool, np.array([1.0, 0.0]), 1, wanted, 3))[:, 1].sum() == wanted
