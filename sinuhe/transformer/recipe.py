@@ -6,7 +6,7 @@ from typing import NamedTuple
 _USUAL_TOKENS, _USUAL_MINUTES, _MOST_MINUTES = 740_000, 60, 1200  # words on both sides, and CPU minutes
 _USUAL_WIDTH, _WIDTH_STEP, _NARROWEST, _WIDEST = 128, 32, 64, 256  # a wider one translates too slowly
 _DROPOUT_SLOPE, _MOST_DROPOUT, _MOST_DECAY = 0.075, 0.3, 0.3
-_BUDGET_POWER = 0.55  # on a larger corpus, the network is short of time rather than of text
+_MINUTES_FOR_A_MILLION = 50  # words; the budget follows their square root
 _CORES_IN_A_GPU = 20  # a guess
 
 
@@ -48,7 +48,8 @@ def recipe_for(tokens: int, minutes: float | None, has_gpu: bool) -> Recipe:
     The number of cores has no say in the shape, so that training can go on from a checkpoint with another.
     """
     usual, size = Recipe(), max(tokens, 1) / _USUAL_TOKENS
-    budget = minutes or min(_USUAL_MINUTES * max(size, 1) ** _BUDGET_POWER, _MOST_MINUTES)
+    by_size = _MINUTES_FOR_A_MILLION * (tokens / 1e6) ** 0.5
+    budget = minutes or min(max(by_size, _USUAL_MINUTES), _MOST_MINUTES)
     work = budget / _USUAL_MINUTES * (_CORES_IN_A_GPU if has_gpu else 1)
     # No wider than the corpus can fill, or than the budget can train.
     steps = round(_USUAL_WIDTH * min(size ** (1 / 4), work ** (1 / 5)) / _WIDTH_STEP)
