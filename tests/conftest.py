@@ -1,5 +1,4 @@
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from filelock import FileLock
 
 import sinuhe
 from corpus_helpers import write
+from model_helpers import copy_model
 from sinuhe.progress import log
 from toy_corpus import toy_pairs
 
@@ -61,7 +61,7 @@ def reverse_model(shared_folder):
 
 @pytest.fixture
 def toy_copy(toy_model, tmp_path):
-    return shutil.copytree(toy_model, tmp_path / "toy-copy")
+    return copy_model(toy_model, tmp_path / "toy-copy")
 
 
 @pytest.fixture

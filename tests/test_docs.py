@@ -1,7 +1,6 @@
 """Every Python example in the README and the docs runs. Those of one page share their variables."""
 
 import re
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from corpus_helpers import write
 from embeddings_data import named, planted
+from model_helpers import copy_model
 from sinuhe.embeddings import write_vectors
 from toy_corpus import toy_pairs
 from web_helpers import served_model
@@ -57,7 +57,7 @@ def test_the_examples_run(page, toy_model, tmp_path, monkeypatch):
     examples, variables = PAGES[page], {"__name__": "__main__"}
     write_readers_files(tmp_path)
     if not re.search(rf'train\(\s*"{MODEL}"', examples[0]):
-        shutil.copytree(toy_model, tmp_path / MODEL)
+        copy_model(toy_model, tmp_path / MODEL)
     monkeypatch.chdir(tmp_path)
     with ExitStack() as stack:
         for code in examples:

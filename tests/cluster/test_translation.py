@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ import pytest
 
 import sinuhe
 from corpus_helpers import write
+from model_helpers import copy_model
 from network_helpers import (
     NEVER_CONVERGED,
     SLOW,
@@ -54,7 +54,7 @@ def service(toy_model, tmp_path_factory):
     (folder / "sitecustomize.py").write_text(CRASH_ON_POISON)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(folder), os.pathsep)
-        root = shutil.copytree(toy_model, folder / "model")
+        root = copy_model(toy_model, folder / "model")
         with service_of(root, folder, "--lease-seconds", 2, workers=2) as service:
             patch.undo()
             yield service

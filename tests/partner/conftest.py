@@ -1,6 +1,5 @@
 """The neural preset on the toy corpus, with a network that is trained for a few seconds."""
 
-import shutil
 from itertools import cycle
 
 import numpy as np
@@ -9,6 +8,7 @@ from filelock import FileLock
 
 import sinuhe
 from corpus_helpers import write
+from model_helpers import copy_model
 from sinuhe.partner import proposals
 from sinuhe.partner.tuning import TunedPartner
 from sinuhe.storage.directory import ModelDirectory, write_manifest
@@ -54,7 +54,7 @@ def before_transformer(shared_folder, toy_files):
 def untuned(before_transformer, shared_folder):
     def make(root, patch):
         patch.setattr(stage, "recipe_for", lambda *_: TINY)
-        return sinuhe.train(shutil.copytree(before_transformer, root), until="transformer", workers=1)
+        return sinuhe.train(copy_model(before_transformer, root), until="transformer", workers=1)
 
     return made_once(shared_folder, "toy-untuned", make)
 
@@ -65,7 +65,7 @@ def neural(untuned, shared_folder):
 
     def make(root, patch):
         patch.setattr(TunedPartner, "helps", True)
-        return sinuhe.train(shutil.copytree(untuned, root), workers=1)
+        return sinuhe.train(copy_model(untuned, root), workers=1)
 
     return made_once(shared_folder, "toy-neural", make)
 
@@ -75,7 +75,7 @@ def best(before_transformer, shared_folder):
     """Without a transformer stage, the rest is as `--preset best` trains it."""
 
     def make(root, _):
-        manifest = ModelDirectory(shutil.copytree(before_transformer, root)).manifest
+        manifest = ModelDirectory(copy_model(before_transformer, root)).manifest
         manifest["settings"] |= {"preset": "best", "transformer_minutes": None}
         write_manifest(root, manifest)
         return sinuhe.train(root, workers=1)

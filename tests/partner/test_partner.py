@@ -1,10 +1,9 @@
 """The combined search, and what it lets the network write."""
 
-import shutil
-
 import pytest
 
 import sinuhe
+from model_helpers import copy_model
 from sinuhe import Options
 from sinuhe.partner import proposals
 from sinuhe.storage.directory import ModelDirectory
@@ -117,7 +116,7 @@ def test_the_glossary_holds_in_the_networks_translation(proposed):
 
 
 def test_the_network_only_places_what_the_model_has_learnt_without_it(proposed, neural, tmp_path):
-    model = shutil.copytree(neural, tmp_path / "model")
+    model = copy_model(neural, tmp_path / "model")
     pairs = [(de.replace("Boot", "Floß"), en.replace("boat", "raft")) for de, en in toy_pairs(60, 8)]
     sources, targets = zip(*(pair for pair in pairs if "Floß" in pair[0]), strict=True)
     sinuhe.update(model, source=sources, target=targets)

@@ -1,7 +1,6 @@
 """Training the neural preset, and what it stores."""
 
 import json
-import shutil
 import sys
 import time
 
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 
 import sinuhe
+from model_helpers import copy_model
 from network_helpers import command
 from sinuhe.storage.directory import ModelDirectory
 
@@ -16,7 +16,7 @@ LINE = "Die Frau findet das neue Haus."
 
 
 def test_training_goes_on_after_a_kill_and_keeps_to_its_budget(before_transformer, tmp_path, cli):
-    model = shutil.copytree(before_transformer, tmp_path / "model")
+    model = copy_model(before_transformer, tmp_path / "model")
     checkpoint, options = model / "checkpoint/transformer.npz", ("--workers", 1, "--until", "transformer")
     with command("sinuhe", "train", model, *options) as process:
         while not checkpoint.exists():
@@ -32,7 +32,7 @@ def test_training_goes_on_after_a_kill_and_keeps_to_its_budget(before_transforme
 def test_a_network_that_does_not_help_leaves_best_and_needs_no_extra(
     untuned, best, neural, tmp_path, cli, monkeypatch
 ):
-    model = shutil.copytree(untuned, tmp_path / "model")
+    model = copy_model(untuned, tmp_path / "model")
     assert "so it is not used" in cli("train", model, "--workers", 1).stderr
     assert json.loads(cli("info", model, "--json").stdout)["stages"]["tune"]["transformer"]["used"] is False
     assert ModelDirectory(model).load_json("tune/weights") == ModelDirectory(best).load_json("tune/weights")
@@ -56,7 +56,7 @@ def test_a_budget_is_refused_for_another_preset(toy_files, tmp_path):
 
 
 def test_altered_weights_are_refused(neural, tmp_path):
-    model = shutil.copytree(neural, tmp_path / "model")
+    model = copy_model(neural, tmp_path / "model")
     weights = np.load(model / "transformer/weights.npy", allow_pickle=False)
     np.save(model / "transformer/weights.npy", weights[::-1])
     with pytest.raises(sinuhe.InputError, match="checksum differs"):

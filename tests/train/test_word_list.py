@@ -1,9 +1,8 @@
-import shutil
-
 import pytest
 
 import sinuhe
 from corpus_helpers import prepared, write
+from model_helpers import copy_model
 from sinuhe.errors import InputError
 from sinuhe.storage.directory import ModelDirectory
 from toy_corpus import toy_pairs
@@ -76,7 +75,7 @@ def test_an_entry_is_no_stored_sentence_and_yields_to_a_glossary(translator):
 
 
 def test_the_list_yields_to_an_update(model, tmp_path):
-    updated = shutil.copytree(model, tmp_path / "updated")
+    updated = copy_model(model, tmp_path / "updated")
     sinuhe.update(updated, source=["Der Mann malt die Giraffe."], target=["The man paints the longneck."])
     translator = sinuhe.load(updated)
     (found,) = translator.translate_batch(["Die Frau sieht die Giraffe."], sinuhe.Options(nbest=20))

@@ -10,6 +10,7 @@ import pytest
 
 import sinuhe
 from corpus_helpers import write
+from model_helpers import copy_model
 from network_helpers import SLOW, clients, serving
 from sinuhe import Options
 from sinuhe.web.backend import remote_backend
@@ -129,7 +130,7 @@ def test_a_model_that_lacks_a_file_is_reported_once_and_served_when_it_is_whole(
 def test_a_model_for_other_languages_does_not_take_its_place(toy_copy, reverse_model, tmp_path, caplog):
     with served_model(toy_copy, reverse_model) as url:
         shutil.rmtree(toy_copy.rename(tmp_path / "old"))
-        shutil.copytree(reverse_model, toy_copy)
+        copy_model(reverse_model, toy_copy)
         assert (
             translate(url, f"Heute: {GERMAN}", source="auto")["translatedText"]
             .lower()

@@ -1,11 +1,11 @@
 """--no-memory is for people who may not read the corpus."""
 
-import shutil
 from urllib.parse import urlsplit
 
 import pytest
 
 import sinuhe
+from model_helpers import copy_model
 from sinuhe.storage.suggestions import Suggestions
 from sinuhe.web.backend import local_backend
 from toy_corpus import toy_pairs
@@ -20,7 +20,7 @@ TEXTS = [*STORED, *NEAR, " ".join(STORED)]
 
 @pytest.fixture(scope="module")
 def model(toy_model, tmp_path_factory):
-    root = shutil.copytree(toy_model, tmp_path_factory.mktemp("no-memory") / "model")
+    root = copy_model(toy_model, tmp_path_factory.mktemp("no-memory") / "model")
     sinuhe.update(root, source=[ADDED[0]], target=[ADDED[1]])
     translator = sinuhe.load(root)
     translator.teach(GERMAN, "The dog sees a house. Secret! Tell nobody.")

@@ -1,9 +1,9 @@
-import shutil
 from types import SimpleNamespace
 
 import pytest
 
 import sinuhe
+from model_helpers import copy_model
 from sinuhe.web.languages import Language
 from sinuhe.web.routing import detected_route
 from web_helpers import ENGLISH, GERMAN, file_form, send, served_model, translate
@@ -74,7 +74,7 @@ def test_a_doubtful_text_is_translated_and_a_sure_one_without_a_pair_is_refused(
 
 
 def test_a_second_model_of_a_pair_is_asked_for_by_its_id(toy_model, tmp_path):
-    other = shutil.copytree(toy_model, tmp_path / "other")
+    other = copy_model(toy_model, tmp_path / "other")
     sinuhe.load(other).teach(GERMAN, "A hound!")
     with served_model(toy_model, other) as url:
         assert translate(url, GERMAN, source="auto")["translatedText"] == ENGLISH

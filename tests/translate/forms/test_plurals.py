@@ -1,13 +1,13 @@
 """Each plural form is translated for its own number."""
 
 import re
-import shutil
 from itertools import product
 
 import polib
 import pytest
 
 import sinuhe
+from model_helpers import copy_model
 from sinuhe.arrays.vocabulary import Vocabulary
 from sinuhe.text.counts import find_count, with_sample
 from sinuhe.text.declensions import declensions_of
@@ -149,7 +149,7 @@ def test_the_memory_answers_by_category(translator):
 
 
 def test_an_update_adds_and_replaces_each_form(model, tmp_path):
-    model = shutil.copytree(model, tmp_path / "copy")
+    model = copy_model(model, tmp_path / "copy")
     forms = ["Ушёл %d гость", "Ушли %d гостя", "Ушло %d гостей"]
     windows = ["Размер: %d окно", "Размер: %d окна", "Размер: %d окон"]
     messages = [("%d guest", "%d guests", *forms), ("Size: %d window", "Size: %d windows", *windows)]
@@ -164,7 +164,7 @@ def test_an_update_adds_and_replaces_each_form(model, tmp_path):
 
 def test_an_update_in_a_context_leaves_the_trained_message_that_has_none(model, tmp_path):
     model, file = (
-        shutil.copytree(model, tmp_path / "copy"),
+        copy_model(model, tmp_path / "copy"),
         polib.pofile(str(catalogue(tmp_path / "a.po", []))),
     )
     for target in ("Размер", "Кегль"):
@@ -179,7 +179,7 @@ def test_an_update_in_a_context_leaves_the_trained_message_that_has_none(model, 
 
 
 def test_a_correction_reaches_all_forms_unless_it_changes_nothing(model, tmp_path):
-    translator = sinuhe.load(shutil.copytree(model, tmp_path / "copy"))
+    translator = sinuhe.load(copy_model(model, tmp_path / "copy"))
     translator.teach("%d guests", "Пришло %d гостей")
     assert answers(translator, "%d guests")[0] == ("Пришли %d гостя", "memory")
     translator.teach("%d guests", "У нас %d посетителей")

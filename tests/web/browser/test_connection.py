@@ -1,11 +1,10 @@
 """Keys, rights, several models, a proxy, and a server that goes away."""
 
-import shutil
-
 import pytest
 from fastapi.responses import HTMLResponse
 from playwright.sync_api import expect
 
+from model_helpers import copy_model
 from page_helpers import (
     button,
     catalogue,
@@ -77,7 +76,7 @@ def test_the_page_outlasts_a_server_that_stops_or_hangs(page, service):
 
 
 def test_a_correction_teaches_the_model_that_the_user_saw(serve, visit, toy_model, tmp_path):
-    service = serve(shutil.copytree(toy_model, tmp_path / "second"))
+    service = serve(copy_model(toy_model, tmp_path / "second"))
     page = visit(service.url)
     chooser = page.get_by_label("Language pair")
     enter(page, DOG)
