@@ -108,7 +108,7 @@ class Proposer:
 
     def _menu(self, sentence: int, warrant: Warrant) -> Menu:
         """The warrant's rules for words."""
-        lexicon, slots, words = self._network.lexicon, self._readings[sentence].slots, sorted(warrant.words)
+        lexicon, slots, words = self._network.lexicon, self._readings[sentence].slots, list(warrant.words)
         texts = self._lists.problem.target_words.words_of(words)
         spellings = dict(zip(words, map(lexicon.spell, texts), strict=True))
         most = dict.fromkeys(lexicon.free_spellings, warrant.spare) | {(slot,): 1 for slot in slots}

@@ -89,7 +89,7 @@ def hold_to_menus(
     `read` [rows, length] starts with START. Returns whether each row has done all its duties, if it ends.
     """
     is_complete, changes = np.zeros(len(scores), np.bool_), np.empty(scores.shape[1], np.float32)
-    left = menus.most.copy()
+    left = np.empty_like(menus.most)
     for row, sentence in enumerate(sentences):
         first, stop = menus.first[sentence], menus.first[sentence + 1]
         left[first:stop] = menus.most[first:stop]

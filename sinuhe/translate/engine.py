@@ -108,6 +108,7 @@ class Engine:
     def evidence(self, hypothesis: Hypothesis) -> Evidence:
         batch, piece, _ = hypothesis
         search = Search(batch.decoder, "beam", self._weights["beam"], DEFAULT_BEAM, CONFIDENCE_NBEST)
+        # Without networks, a short list is searched again with no margin, and so holds other rivals.
         if batch.limits != search.limits or not batch.decoder.ensemble:
             batch, piece = Batch(search, batch.pieces[piece : piece + 1]), 0
         return Evidence(search, hypothesis, batch.ranking(piece))
