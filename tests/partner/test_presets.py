@@ -1,10 +1,9 @@
 """`best` and `neural`, with all that a model may learn from and the ways in which it travels."""
 
-import shutil
-
 import pytest
 
 import sinuhe
+from model_helpers import copy_model
 from network_helpers import SLOW, clients, serving
 from sinuhe import Options, RemoteTranslator
 from toy_corpus import toy_pairs
@@ -19,9 +18,7 @@ LINES = [
 @pytest.fixture(scope="module", params=["best", "neural"])
 def model(request, tmp_path_factory):
     """With background, a word list, an update and two corrections."""
-    root = shutil.copytree(
-        request.getfixturevalue(request.param), tmp_path_factory.mktemp("presets") / "model"
-    )
+    root = copy_model(request.getfixturevalue(request.param), tmp_path_factory.mktemp("presets") / "model")
     pairs = [(de.replace("Boot", "Floß"), en.replace("boat", "raft")) for de, en in toy_pairs(60, 8)]
     sources, targets = zip(*(pair for pair in pairs if "Floß" in pair[0]), strict=True)
     sinuhe.update(root, source=sources, target=targets)
